@@ -1,0 +1,1 @@
+"""Microsoft 365 Copilot Chat, driven in the person's browser."""

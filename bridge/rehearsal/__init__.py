@@ -1,0 +1,1 @@
+"""A stand-in Copilot with scripted replies, for the demo and the tests."""

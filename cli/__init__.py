@@ -1,0 +1,1 @@
+"""The commands: thin faces over the client of the service."""

@@ -1,0 +1,1 @@
+"""The step graph, its expressions, validation and message cost. No I/O."""

@@ -1,0 +1,1 @@
+"""What was sent, answered, finished and approved."""

@@ -1,0 +1,38 @@
+"""HTTP clients that respect a company's proxy and certificates, and keep loopback direct."""
+
+import ipaddress
+import ssl
+import urllib.request
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+import truststore
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy that the environment or the system names for this address."""
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    if is_loopback(host) or urllib.request.proxy_bypass(host):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def client_for(url: str, **options: Any) -> httpx.Client:
+    """A client for the host of `url`. Another host needs a client of its own."""
+    return httpx.Client(
+        proxy=proxy_for(url),
+        verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        trust_env=False,
+        **options,
+    )

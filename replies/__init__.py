@@ -1,0 +1,1 @@
+"""Readers of model text. No I/O."""

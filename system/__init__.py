@@ -1,0 +1,1 @@
+"""The machine around Sortie: processes, notifications and public web pages."""

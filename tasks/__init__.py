@@ -1,0 +1,1 @@
+"""Durable steps. Importing this package does not import Prefect."""

@@ -1,0 +1,1 @@
+"""A project folder: its formats, confined paths and safe writes."""
