@@ -1,0 +1,121 @@
+"""Project paths as Windows reads them, on every system: any letter case, either slash."""
+
+import difflib
+import fnmatch
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ..errors import InvalidInput
+
+MAX_PATH_CHARS = 1000
+MAX_NAME_BYTES = 255
+
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?", re.I)
+_FORBIDDEN_CHARACTER = re.compile(r'[<>:"|?*\x00-\x1f\x7f\ud800-\udfff]')
+_SECRET_FOLDERS = {".ssh", ".aws", ".azure", ".gnupg", ".kube"}
+_SECRET_FILES = (
+    *(".env", ".env.*", "*.env", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass"),
+    *(".git-credentials", "credentials", "credentials.json", "secret.*", "secrets.*"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
+    *("*.pem", "*.key", "*.pfx", "*.p12", "*.ppk", "*.jks", "*.keystore", "*.kdbx"),
+)
+_SAMPLE_ENDINGS = (".example", ".sample", ".template")
+
+
+def fold(name: str) -> str:
+    """The form in which names compare. macOS and OneDrive may store `é` as two characters."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def nearest(word: str, choices: Iterable[str], *, likeness: float = 0.6) -> str | None:
+    """The choice that `word` is most likely a slip for."""
+    by_folded = {fold(choice): choice for choice in choices}
+    found = difflib.get_close_matches(fold(word[:200]), by_folded, n=1, cutoff=likeness)
+    return by_folded[found[0]] if found else None
+
+
+def split_path(written: str) -> tuple[str, ...]:
+    """The names in a path that stays below its root and is valid on Windows."""
+    if len(written) > MAX_PATH_CHARS:
+        raise InvalidInput(
+            f"the path `{written[:40]}…` is longer than {MAX_PATH_CHARS} characters",
+            way_out="Use a shorter one.",
+        )
+    text = written.strip().replace("\\", "/")
+    if text.startswith(("/", "~/")) or re.match(r"[A-Za-z]:", text):
+        raise outside_project(written)
+    names: list[str] = []
+    for name in text.split("/"):
+        if name == "..":
+            if not names:
+                raise outside_project(written)
+            names.pop()
+        elif name not in ("", "."):
+            _check_name(name, written)
+            names.append(name)
+    return tuple(names)
+
+
+def outside_project(written: str) -> InvalidInput:
+    return InvalidInput(
+        f"`{written}` leads outside the project",
+        way_out="Write a path from the project's folder down, such as Work/result.json.",
+    )
+
+
+def is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 - Path.is_file raises where access is denied.
+
+
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises where access is denied.
+
+
+def real(path: Path) -> Path:
+    """Where the path's links lead. Unlike Path.resolve, it does not raise on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def children(folder: Path) -> list[Path]:
+    """What a folder holds, by name. A folder that is missing or unreadable holds nothing."""
+    try:
+        return sorted(folder.iterdir())
+    except OSError:
+        return []
+
+
+def locate(root: Path, names: Sequence[str]) -> Path:
+    """The path as it is spelled on disk, as far as it exists. An exact spelling wins."""
+    path = root
+    for name in names:
+        folded = fold(name)
+        alike = [child.name for child in children(path) if fold(child.name) == folded]
+        path /= name if name in alike or not alike else alike[0]
+    return path
+
+
+def is_secret(path: str) -> bool:
+    """Whether the name is one under which passwords and keys are usually kept."""
+    *folders, name = fold(path).replace("\\", "/").split("/")
+    if _SECRET_FOLDERS.intersection(folders):
+        return True
+    return not name.endswith(_SAMPLE_ENDINGS) and any(
+        fnmatch.fnmatchcase(name, pattern) for pattern in _SECRET_FILES
+    )
+
+
+def _check_name(name: str, written: str) -> None:
+    if found := _FORBIDDEN_CHARACTER.search(name):
+        fault = f"holds {found[0]!r}, which Windows does not allow in a name"
+    elif name.endswith((".", " ")):
+        fault = "has a name that ends in a dot or a space, which Windows drops"
+    elif _DEVICE.fullmatch(name):
+        fault = f"uses `{name}`, which Windows keeps for a device"
+    elif len(name.encode()) > MAX_NAME_BYTES:
+        fault = "has a name that is too long for a file"
+    else:
+        return
+    raise InvalidInput(f"`{written}` {fault}", way_out="Choose another name.")
