@@ -1,0 +1,44 @@
+"""What this person was asked, and what they decided."""
+
+import time
+
+from sqlmodel import col, select, update
+
+from .database import Store
+from .tables import Approval
+
+
+class Approvals(Store):
+    def get(self, key: str) -> Approval | None:
+        with self._session() as session:
+            return session.get(Approval, key)
+
+    def save(self, approval: Approval) -> None:
+        with self._session() as session:
+            session.merge(approval)
+
+    def decide(self, key: str, *, approved: bool, by: str, note: str = "") -> None:
+        """The first decision stands."""
+        with self._session() as session:
+            session.exec(
+                update(Approval)
+                .filter_by(key=key, approved=None)
+                .values(approved=approved, decided_by=by, note=note, decided_at=time.time())
+            )
+
+    def stands(self, project: str, subject: str) -> bool:
+        """Whether a lasting yes covers this subject."""
+        return self._any_yes(project=project, subject=subject, lasting=True)
+
+    def given_in(self, run_id: str, subject: str) -> bool:
+        return self._any_yes(run_id=run_id, subject=subject)
+
+    def of_run(self, run_id: str) -> list[Approval]:
+        query = select(Approval).filter_by(run_id=run_id).order_by(col(Approval.asked_at))
+        with self._session() as session:
+            return list(session.exec(query))
+
+    def _any_yes(self, **values: object) -> bool:
+        query = select(Approval.key).filter_by(approved=True, **values)
+        with self._session() as session:
+            return session.exec(query).first() is not None

@@ -1,0 +1,26 @@
+"""Values that outlive their run."""
+
+import time
+from datetime import timedelta
+from typing import Any
+
+from .. import exact_json
+from .database import Store
+from .tables import KeptValue
+
+
+class Kept(Store):
+    def get(self, project: str, key: str, max_age: timedelta | None = None) -> Any:
+        """The value, or None if there is none that young."""
+        with self._session() as session:
+            kept = session.get(KeptValue, (project, key))
+        if kept is None or (
+            max_age is not None and time.time() - kept.saved_at > max_age.total_seconds()
+        ):
+            return None
+        return exact_json.loads(kept.value)
+
+    def put(self, project: str, key: str, value: Any) -> None:
+        text = exact_json.dumps(value)
+        with self._session() as session:
+            session.merge(KeptValue(project=project, key=key, value=text, saved_at=time.time()))

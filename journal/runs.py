@@ -1,0 +1,59 @@
+"""Runs, and the events that they tell."""
+
+import time
+from collections.abc import Sequence
+from typing import Literal
+
+from sqlmodel import col, select, update
+
+from .database import Store
+from .tables import Event, RunRecord
+
+Outcome = Literal["completed", "failed", "cancelled"]
+EventKind = Literal["log", "note", "output"]
+
+
+class Runs(Store):
+    def get(self, run_id: str) -> RunRecord | None:
+        with self._session() as session:
+            return session.get(RunRecord, run_id)
+
+    def add(self, record: RunRecord) -> None:
+        with self._session() as session:
+            session.add(record)
+
+    def last_completed(self, project: str, kind: str, name: str) -> RunRecord | None:
+        query = (
+            select(RunRecord)
+            .filter_by(project=project, kind=kind, name=name, outcome="completed", trial=False)
+            .order_by(col(RunRecord.started_at).desc())
+            .limit(1)
+        )
+        with self._session() as session:
+            return session.exec(query).first()
+
+    def end(self, run_id: str, outcome: Outcome, error: str = "") -> None:
+        with self._session() as session:
+            session.exec(
+                update(RunRecord)
+                .filter_by(id=run_id)
+                .values(outcome=outcome, error=error, ended_at=time.time())
+            )
+
+
+class Events(Store):
+    def add(self, run_id: str, step: str, kind: EventKind, text: str) -> None:
+        with self._session() as session:
+            session.add(Event(run_id=run_id, step=step, kind=kind, text=text, at=time.time()))
+
+    def after(self, run_id: str, event_id: int = 0) -> Sequence[Event]:
+        query = select(Event).filter_by(run_id=run_id).where(col(Event.id) > event_id)
+        with self._session() as session:
+            return session.exec(query.order_by(col(Event.id))).all()
+
+    def distinct(self, run_id: str, kind: EventKind) -> list[tuple[str, str]]:
+        """Each step and text once, as a replay tells them again."""
+        query = select(Event.step, Event.text).filter_by(run_id=run_id, kind=kind)
+        with self._session() as session:
+            rows = session.exec(query.order_by(col(Event.id)))
+            return list(dict.fromkeys((step, text) for step, text in rows))

@@ -1,0 +1,90 @@
+"""Asking the person. An approval covers exactly the content and arguments that were shown."""
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..errors import StepFailed
+from ..journal import Journal
+from ..journal.tables import Approval
+from .pauses import ApprovalNeeded
+
+if TYPE_CHECKING:
+    from .step import Step
+
+
+@dataclass(frozen=True)
+class Question:
+    title: str
+    """One line, such as `Run Scripts/tally.py --month 3`."""
+    detail: str = ""
+    """Plain text to read before deciding: the script, the link, the diff."""
+    content: str = ""
+    """Whatever else the answer depends on, such as a hash of a file's bytes."""
+    lasting: bool = False
+    """A yes also holds in later runs, until the content or the arguments change."""
+    ordinary: bool = False
+    """`--yes` answers it."""
+    person_only: bool = False
+    """No program may answer it for the person."""
+    whole_run: bool = False
+    """A yes holds for every step of this run."""
+
+    @property
+    def subject(self) -> str:
+        return _digest(self.title, self.detail, self.content)
+
+
+def decision_on(step: "Step", question: Question) -> Approval:
+    """The answer to `question`. Raises ApprovalNeeded, which parks the run, until there is one."""
+    run, approvals = step.run, step.run.journal.approvals
+    key = _digest(run.id, step.key, step.record.attempt, question.subject)
+    approval = approvals.get(key) or _open(question, key, run.project_key, run.id, step.key)
+    if approval.approved is not None:
+        return approval
+    if (question.lasting and approvals.stands(run.project_key, question.subject)) or (
+        question.whole_run and approvals.given_in(run.id, question.subject)
+    ):
+        approval.sqlmodel_update({"approved": True, "decided_by": "an earlier approval"})
+    elif question.ordinary and run.approve_ordinary:
+        approval.sqlmodel_update({"approved": True, "decided_by": "--yes", "lasting": False})
+    approvals.save(approval)
+    if approval.approved is None:
+        raise ApprovalNeeded(question.title, key)
+    return approval
+
+
+def require_approval(step: "Step", question: Question) -> None:
+    """Go on only with a yes. A no fails the step."""
+    approval = decision_on(step, question)
+    if not approval.approved:
+        note = f" ({approval.note})" if approval.note else ""
+        raise StepFailed(f"Rejected{note}: {question.title}")
+
+
+def approve_in_advance(journal: Journal, project_key: str, question: Question, by: str) -> None:
+    """Record a lasting yes that was given outside any run."""
+    key = _digest(project_key, question.subject)
+    journal.approvals.save(_open(question, key, project_key, run_id="", step=""))
+    journal.approvals.decide(key, approved=True, by=by)
+
+
+def _open(question: Question, key: str, project: str, run_id: str, step: str) -> Approval:
+    return Approval(
+        key=key,
+        run_id=run_id,
+        step=step,
+        project=project,
+        subject=question.subject,
+        title=question.title,
+        detail=question.detail,
+        lasting=question.lasting,
+        person_only=question.person_only,
+        asked_at=time.time(),
+    )
+
+
+def _digest(*parts: str | int) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

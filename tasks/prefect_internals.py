@@ -1,0 +1,54 @@
+"""All that leans on Prefect's insides. tests/tasks/test_prefect_internals.py guards each use."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, cast
+from uuid import UUID
+
+from prefect import Flow, Task
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas import FlowRun, State
+from prefect.client.schemas.objects import TaskRunResult
+from prefect.flow_engine import run_flow
+from prefect.task_engine import run_task_sync
+
+
+def run_claimed_flow(flow: Flow[..., Any], flow_run: FlowRun) -> None:
+    """Run a deployment's flow run in this thread, without the new process that Prefect starts."""
+    run_flow(flow, flow_run=flow_run, return_type="state")
+
+
+def run_as_task(
+    body: Callable[[], State], *, kind: str, name: str, task_run_id: UUID, upstream: Sequence[UUID]
+) -> None:
+    """Run `body` as a task run with a given id, and edges from task runs of earlier replays."""
+    run_task_sync(
+        _task(kind),
+        task_run_id=task_run_id,
+        parameters={"name": name, "body": body, "needs": None},
+        dependencies={"needs": {TaskRunResult(id=needed) for needed in upstream}},
+        return_type="state",
+    )
+
+
+@cache
+def _task(kind: str) -> Task[..., State]:
+    def step(name: str, body: Callable[[], State], needs: None) -> State:
+        return body()
+
+    # The journal holds results, so Prefect neither caches nor pickles them.
+    return Task(
+        step, name=kind, task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False
+    )
+
+
+def begin_sqlite_writes_immediately() -> None:
+    """In the server: a deferred transaction that reads, then writes, fails if a writer cuts in."""
+    from prefect.server.database.configurations import AioSqliteConfiguration
+
+    begin = cast("Any", AioSqliteConfiguration.begin_transaction)
+
+    def begin_immediate(self: Any, session: Any, with_for_update: bool = False) -> Any:
+        return begin(self, session, True)
+
+    AioSqliteConfiguration.begin_transaction = begin_immediate

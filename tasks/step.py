@@ -1,0 +1,89 @@
+"""What a step's work is given: its attempt's memory, its voice and its stop signal."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from prefect.logging import get_run_logger
+
+from .. import exact_json
+from ..errors import Cancelled, RetryLater, StepFailed
+from ..journal.runs import EventKind
+from ..journal.tables import StepRecord
+from .run import Run
+
+LONGEST_WAIT_IN_PLACE_SEC = 15
+
+
+class Step:
+    def __init__(self, run: Run, record: StepRecord, deadline: float = math.inf) -> None:
+        self.run = run
+        self.record = record
+        self.deadline = deadline
+        """On the monotonic clock: when this step's `timeout`, or its group's, runs out."""
+
+    @property
+    def key(self) -> str:
+        return self.record.key
+
+    def remember(self, name: str, compute: Callable[[], Any]) -> Any:
+        """Compute a JSON value once per attempt. Every replay gets the same value back."""
+        steps = self.run.journal.steps
+        memo = steps.recall(self.record, name) or steps.remember(self.record, name, compute())
+        return exact_json.loads(memo.value)
+
+    def recall(self, name: str) -> Any:
+        """What this attempt remembered under `name`, or None."""
+        memo = self.run.journal.steps.recall(self.record, name)
+        return exact_json.loads(memo.value) if memo else None
+
+    def log(self, message: str) -> None:
+        """Progress, for the terminal and the run's log."""
+        self._tell("log", logging.INFO, message, message)
+
+    def note(self, message: str) -> None:
+        """Something that the person should know. It stays with the run."""
+        self._tell("note", logging.WARNING, message, message)
+
+    def output(self, project_path: str) -> None:
+        """Report a file that the step wrote."""
+        self._tell("output", logging.INFO, project_path, f"Saved {project_path}")
+
+    def show_table(self, what: str, rows: Sequence[Mapping[str, str]]) -> None:
+        """An artifact. `what` is our own word for it, such as `items`; cells stay text."""
+        self.run.artifacts.table(f"{self.key}-{what}", what.capitalize(), rows)
+
+    def show_markdown(self, what: str, markdown: str) -> None:
+        """An artifact. Put text from users and models through `artifacts.fenced`."""
+        self.run.artifacts.markdown(f"{self.key}-{what}", what.capitalize(), markdown)
+
+    def should_stop(self) -> bool:
+        return self.run.stop.is_set() or time.monotonic() >= self.deadline
+
+    def raise_if_stopped(self) -> None:
+        if self.run.stop.is_set():
+            raise Cancelled
+        if time.monotonic() >= self.deadline:
+            raise StepFailed("The step ran out of time.", way_out="Give it a longer `timeout`.")
+
+    def pause(self, name: str, seconds: float, why: str) -> None:
+        """A courtesy wait or retry delay, scaled by `pacing.scale`, that a replay sits out once."""
+        seconds *= self.run.settings.pacing.scale
+        if seconds > 0:
+            self.wait_until(self.remember(name, lambda: time.time() + seconds), why)
+
+    def wait_until(self, moment: float, why: str) -> None:
+        """A short wait happens here. A long one parks the run, which then holds nothing."""
+        remaining = moment - time.time()
+        if remaining > LONGEST_WAIT_IN_PLACE_SEC:
+            raise RetryLater(why, until=datetime.fromtimestamp(moment, UTC))
+        if remaining > 0:
+            self.run.stop.wait(min(remaining, self.deadline - time.monotonic()))
+        self.raise_if_stopped()
+
+    def _tell(self, kind: EventKind, level: int, text: str, log_line: str) -> None:
+        self.run.journal.events.add(self.run.id, self.key, kind, text)
+        get_run_logger().log(level, "%s", log_line)
