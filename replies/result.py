@@ -1,0 +1,103 @@
+"""The one JSON result in a reply, or the faults that a correction should name."""
+
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from .contract import Contract
+from .samples import Samples
+from .scan import CUT_OFF, Piece, pieces
+from .schema import violations
+from .values import MAX_FAULTS, field_of, identity, quoted, spellings
+
+MAX_REPLY_CHARS = 2_000_000
+MAX_PIECES = 1000
+ECHO = "The reply only repeats the example from the instructions, not real data."
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str = ""
+    """The JSON as the model wrote it, but for noted repairs. Empty if there are faults."""
+    data: Any = None
+    """Its value, with the contract's keys in the contract's letter case."""
+    faults: tuple[str, ...] = ()
+    """Sentences for a correction prompt and for a person."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+    @property
+    def truncated(self) -> bool:
+        """The model says that there is more than it gave."""
+        flag = field_of(self.data, "truncated")
+        return (
+            flag.strip().lower() not in ("", "false", "no") if isinstance(flag, str) else bool(flag)
+        )
+
+
+def read_result(reply: str, contract: Contract, *, cut_off: bool = False) -> Result:
+    """Find the result in `reply` and check it. `cut_off` is what the backend said of the reply."""
+    samples = Samples(contract)
+    found = find_json(reply, contract, samples, cut_off=cut_off)
+    if not found.ok:
+        return found
+    echoes = (
+        f"The item {quoted(row)} is the example from the instructions, not real data."
+        for row in samples.rows_within(found.data)
+    )
+    schema_faults = map(str, violations(found.data, contract.schema))
+    faults = tuple(islice(chain(echoes, contract.faults(found.data), schema_faults), MAX_FAULTS))
+    if faults:
+        return Result(faults=faults)
+    return Result(found.text, contract.respelled(found.data), notes=found.notes)
+
+
+def find_json(reply: str, contract: Contract, samples: Samples, *, cut_off: bool) -> Result:
+    """The piece of `reply` that is meant as its result, not yet checked against `contract`."""
+    if len(reply) > MAX_REPLY_CHARS:
+        return _fault(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.")
+    if cut_off:
+        return _fault(CUT_OFF)
+    found = list(islice(pieces(reply), MAX_PIECES + 1))
+    if not found:
+        return _fault("The reply holds no JSON.")
+    if len(found) > MAX_PIECES:
+        return _fault(f"The reply holds over {MAX_PIECES} pieces of JSON instead of one.")
+    if found[-1].fault == CUT_OFF:
+        return _fault(CUT_OFF)
+    rivals = _rivals(found, contract, samples)
+    if not rivals:
+        return _fault(ECHO)
+    if broken := [piece for piece in rivals if piece.fault]:
+        return _fault(broken[0].fault)
+    if (count := len({identity(piece.value) for piece in rivals})) > 1:
+        return _fault(f"The reply holds {count} different JSON results instead of exactly one.")
+    piece = rivals[-1]
+    notes = (f"Repaired the reply's JSON: {', '.join(piece.repairs)}.",) if piece.repairs else ()
+    return Result(piece.text, piece.value, notes=notes)
+
+
+def _rivals(found: list[Piece], contract: Contract, samples: Samples) -> list[Piece]:
+    """The pieces that could each be the result."""
+    fitting = [piece for piece in found if _fits(piece, contract)] or found
+    # JSON within a sentence is a remark, unless it says more than the blocks do.
+    real = [piece for piece in fitting if not samples.is_echo(piece)]
+    block = max((len(piece.text) for piece in real if piece.set_apart), default=0)
+    real = [piece for piece in real if piece.set_apart or len(piece.text) > block]
+    return [piece for piece in real[:-1] if not samples.restates(piece)] + real[-1:]
+
+
+def _fits(piece: Piece, contract: Contract) -> bool:
+    if piece.fault:
+        text = piece.text.casefold()
+        return piece.set_apart or any(key.casefold() in text for key in contract.telling_keys)
+    return not contract.telling_keys or any(
+        spellings(piece.value, key) for key in contract.telling_keys
+    )
+
+
+def _fault(sentence: str) -> Result:
+    return Result(faults=(sentence,))
