@@ -1,0 +1,8 @@
+"""Reads Copilot Chat's socket frames. Pure logic: no I/O and no clock."""
+
+from .limits import LIMIT_WORDINGS, limit_in
+from .outcome import ChatFull, Disengaged
+from .request import Hub
+from .turn import TurnReader
+
+__all__ = ["LIMIT_WORDINGS", "ChatFull", "Disengaged", "Hub", "TurnReader", "limit_in"]

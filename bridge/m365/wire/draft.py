@@ -1,0 +1,63 @@
+"""One message's text. Deltas are faithful but incomplete; snapshots are complete but filtered."""
+
+from ...shapes import whole_characters
+from .damage import is_label, restore, scars_in
+
+
+class Draft:
+    def __init__(self) -> None:
+        self._snapshot = ""
+        self._settled = ""
+        """What was really written, up to the end of the last snapshot."""
+        self._ahead: list[str] = []
+        """What was streamed beyond it."""
+        self._deltas: list[str] = []
+        self._before_restart = ""
+        self._may_lack_space = False
+        self.guessed = False
+
+    @property
+    def text(self) -> str:
+        return self._settled + self._streamed()
+
+    @property
+    def scars(self) -> set[str]:
+        """The filter's traces in text that no delta vouches for."""
+        return scars_in(self.text) - scars_in("".join(self._deltas))
+
+    def append(self, delta: str) -> None:
+        self.guessed |= self._may_lack_space and bool(delta)
+        self._ahead.append(delta)
+        self._deltas.append(delta)
+
+    def restart(self, card_text: str) -> None:
+        self._before_restart = max(self.text, self._before_restart, key=len)
+        self._snapshot, self._settled, self._ahead = "", "", []
+        self._may_lack_space = False
+        self.merge(card_text)
+
+    def merge(self, snapshot: str) -> bool:
+        """Take in a snapshot, and say whether it changed the text."""
+        if not snapshot:
+            return False
+        if self._before_restart:
+            repaired = restore(self._before_restart, snapshot)
+            snapshot = snapshot if repaired.guessed else repaired.text
+        before, streamed = self.text, self._streamed()
+        expected = self._snapshot + streamed
+        if snapshot.startswith(expected) and not snapshot.startswith(before):
+            settled, ahead = before + snapshot[len(expected) :], ""
+        else:
+            restored = restore(before, snapshot)
+            settled, ahead = restored.text, restored.ahead
+            self.guessed |= restored.guessed
+        self._snapshot, self._settled, self._ahead = snapshot, settled, [ahead]
+        # A snapshot that stops at a label may have brought white space, which went with the label.
+        self._may_lack_space = is_label(ahead)
+        return self.text != before
+
+    def _streamed(self) -> str:
+        joined = "".join(self._ahead)
+        # The second half of an emoji may still be on its way.
+        split = bool(joined) and "\ud800" <= joined[-1] <= "\udbff"
+        return whole_characters(joined[:-1] if split else joined)

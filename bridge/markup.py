@@ -1,0 +1,26 @@
+"""The citation markers and entity tags that Microsoft 365 Copilot writes into its text."""
+
+import re
+
+CITATION = "\ue200[^\ue200\ue201\n]{0,500}\ue201"
+ENTITY_NAMES = "Person|File|Event"
+
+_CITATION = re.compile(rf"{CITATION}|\ue200[\w\ue202]{{0,500}}\Z")
+_ENTITY = re.compile(rf"<({ENTITY_NAMES})>([^<\n]*)</\1>")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*(\S*)")
+# Data quotes people and files, tags and all. In any other language the tags are the model's code.
+_DATA_LANGUAGES = {"", "json", "jsonc", "csv", "tsv", "yaml", "markdown", "md", "text", "plaintext"}
+
+
+def without_markup(text: str) -> str:
+    lines = _CITATION.sub("", text).split("\n")
+    fence, in_code = "", False
+    for number, line in enumerate(lines):
+        if found := _FENCE.match(line):
+            if not fence:
+                fence, in_code = found[1], found[2].lower() not in _DATA_LANGUAGES
+            elif found[1].startswith(fence) and not found[2]:
+                fence, in_code = "", False
+        if not in_code:
+            lines[number] = _ENTITY.sub(r"\2", line)
+    return "\n".join(lines)
