@@ -1,0 +1,215 @@
+"""The runbook (`NAME.runbook.md`, answered in JSON) and the fetch (`NAME.prompt.md`, in text)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Literal, get_args
+from urllib.parse import urlsplit
+
+from ..errors import Problem
+from ..models import AgentName, BackendName, Sources
+from .header import Document, parse_document
+from .keys import Keys
+from .paths import nearest
+from .placeholders import find_placeholders
+from .project import EXPORTS, Entry, Project
+from .schedule import SCHEDULE_KEYS, Schedule, read_schedule
+
+ExportFormat = Literal["xlsx", "csv", "md"]
+
+MAX_CORRECTIONS = 10
+MAX_PAGES = 100
+
+# These never fill a placeholder. Every other key does, as it did before it had a meaning.
+_RESERVED_KEYS = (
+    *("title", "output", "required", "itemsKey", "requiredItemFields"),
+    *("sources", "sites", "pages", "agent", "files"),
+)
+_JSON_KEYS = (
+    *("output", "required", "itemsKey", "requiredItemFields"),
+    *("jsonSchema", "expect", "corrections", "maxPages", "itemKey", "exportAs"),
+)
+KEYS = tuple(dict.fromkeys((*_RESERVED_KEYS, *_JSON_KEYS, *SCHEDULE_KEYS, "freshFor", "backend")))
+
+_LIST_OF_ADDRESSES = r",;\s"
+_MAX_KEYS_TO_SPELL_CHECK = 200
+
+
+@dataclass(frozen=True)
+class Runbook:
+    """A runbook or a fetch, as its file says. A fetch has no rules for JSON."""
+
+    kind: Literal["runbook", "fetch"]
+    name: str
+    document: Document
+    problems: tuple[Problem, ...]
+    title: str
+    output: str
+    values: dict[str, str]
+    """The placeholders that the header defines, by their names as written."""
+    placeholders: frozenset[str]
+    """The names that the body asks for, in lower case."""
+    schedule: Schedule | None
+
+    sources: Sources | None
+    sites: tuple[str, ...]
+    pages: tuple[str, ...]
+    agent: AgentName | None
+    files: tuple[str, ...]
+    backend: BackendName | None
+    fresh_for: timedelta | None
+
+    required: tuple[str, ...]
+    items_key: str
+    required_item_fields: tuple[str, ...]
+    json_schema: str
+    expect: str
+    corrections: int
+    max_pages: int
+    item_key: str
+    export_as: tuple[ExportFormat, ...]
+
+    @property
+    def file(self) -> str:
+        return self.document.file
+
+    def problem(self, key: str, cause: str, way_out: str = "") -> Problem:
+        return Problem(self.file, self.document.line_of(key), cause, way_out)
+
+
+def load_runbook(project: Project, entry: Entry) -> Runbook:
+    """Raises InvalidInput only if the file cannot be read. Other faults are in `problems`."""
+    kind = "fetch" if entry.kind == "fetch" else "runbook"
+    return parse_runbook(project.read_text(entry.relative), kind, entry.name, entry.relative)
+
+
+def parse_runbook(text: str, kind: Literal["runbook", "fetch"], name: str, file: str) -> Runbook:
+    is_fetch = kind == "fetch"
+    document = parse_document(text, file, keep_comments=is_fetch)
+    used = frozenset(() if is_fetch else (spot.name for spot in find_placeholders(document.body)))
+    reserved = {key.lower() for key in _RESERVED_KEYS}
+    ignored = {key.lower() for key in _JSON_KEYS if is_fetch}
+    keys = Keys(
+        file,
+        {key: field for key, field in document.header.items() if key not in ignored},
+        # A file that ran before these had a meaning must still run.
+        lenient=used | {"sources", "agent", "sites", "pages"},
+    )
+    agent: AgentName | None = keys.choice("agent", get_args(AgentName))
+    runbook = Runbook(
+        kind=kind,
+        name=name,
+        document=document,
+        problems=(),
+        title=keys.text("title") or name,
+        output=keys.word("output") or f"{EXPORTS}/{name}.{'md' if is_fetch else 'json'}",
+        values={
+            field.key: field.value
+            for key, field in document.header.items()
+            if key not in reserved and not is_fetch
+        },
+        placeholders=used,
+        schedule=read_schedule(keys),
+        sources=keys.choice("sources", get_args(Sources)),
+        sites=_sites(keys),
+        pages=_pages(keys),
+        agent=agent,
+        files=keys.parts("files") if agent else (),
+        backend=keys.choice("backend", get_args(BackendName)),
+        fresh_for=keys.duration("freshFor"),
+        required=keys.parts("required"),
+        items_key=keys.word("itemsKey"),
+        required_item_fields=keys.parts("requiredItemFields") if keys.word("itemsKey") else (),
+        json_schema=keys.word("jsonSchema"),
+        expect=keys.word("expect"),
+        corrections=keys.whole_number("corrections", 1, 0, MAX_CORRECTIONS),
+        max_pages=keys.whole_number("maxPages", 1, 1, MAX_PAGES),
+        item_key=keys.word("itemKey"),
+        export_as=_export_formats(keys),
+    )
+    _check_pairs(runbook, keys)
+    _check_unknown_keys(runbook, keys)
+    problems = (*document.problems, *keys.problems, *_body_problems(runbook))
+    return replace(runbook, problems=tuple(sorted(problems, key=lambda problem: problem.line)))
+
+
+def host_of(address: str) -> str:
+    """The host of an address or a bare host name, without `www.`. Empty if it has none."""
+    try:
+        host = urlsplit(address if "://" in address else f"//{address}").hostname or ""
+    except ValueError:
+        return ""
+    return host.removeprefix("*.").removeprefix("www.").rstrip(".")
+
+
+def _sites(keys: Keys) -> tuple[str, ...]:
+    hosts = {site: host_of(site) for site in keys.parts("sites", _LIST_OF_ADDRESSES)}
+    for site in (site for site, host in hosts.items() if not host):
+        keys.fault("sites", f"`{site}` is not a site", "Write a host, such as example.org.")
+    return tuple(dict.fromkeys(filter(None, hosts.values())))
+
+
+def _pages(keys: Keys) -> tuple[str, ...]:
+    pages: list[str] = []
+    for page in keys.parts("pages", _LIST_OF_ADDRESSES):
+        if page.lower().startswith(("http://", "https://")) and host_of(page):
+            pages.append(page)
+        else:
+            keys.fault("pages", f"`{page}` is not a web address", "Begin it with https://.")
+    return tuple(pages)
+
+
+def _export_formats(keys: Keys) -> tuple[ExportFormat, ...]:
+    formats: list[ExportFormat | None] = [
+        keys.one_of("exportAs", part.removeprefix("."), get_args(ExportFormat))
+        for part in keys.parts("exportAs", _LIST_OF_ADDRESSES)
+    ]
+    return tuple(dict.fromkeys(each for each in formats if each))
+
+
+def _check_pairs(runbook: Runbook, keys: Keys) -> None:
+    """Keys that mean something only beside another."""
+    if keys.text("files") and not runbook.agent:
+        way_out = "Add `agent: analyst` or `agent: researcher`."
+        keys.warn("files", "`files` are uploaded only with an `agent`", way_out)
+    if runbook.items_key:
+        return
+    way_out = "Name the result's list, as in `itemsKey: items`."
+    if keys.text("requiredItemFields"):
+        cause = "`requiredItemFields` checks nothing without `itemsKey`"
+        keys.warn("requiredItemFields", cause, way_out)
+    if runbook.item_key:
+        keys.fault("itemKey", "`itemKey` needs `itemsKey`", way_out)
+    if runbook.max_pages > 1:
+        keys.fault("maxPages", "`maxPages` needs `itemsKey`", way_out)
+
+
+def _check_unknown_keys(runbook: Runbook, keys: Keys) -> None:
+    known = {key.lower() for key in KEYS}
+    for key, field in list(runbook.document.header.items())[:_MAX_KEYS_TO_SPELL_CHECK]:
+        if key not in keys.header:
+            cause = f"`{field.key}` has no effect in a fetch"
+            way_out = "It belongs in a .runbook.md file."
+        elif key in known or key in runbook.placeholders:
+            continue
+        elif close := nearest(key, KEYS, likeness=0.75):
+            cause = f"`{field.key}` is not a key that Sortie knows, so it has no effect"
+            way_out = f"Did you mean `{close}`?"
+        else:
+            continue
+        keys.problems.append(Problem(runbook.file, field.line, cause, way_out, "warning"))
+
+
+def _body_problems(runbook: Runbook) -> Iterator[Problem]:
+    document = runbook.document
+    if not document.body:
+        way_out = "Write what you want to ask, below the header and outside comments."
+        yield Problem(runbook.file, document.line_at(0), "there is no prompt in this file", way_out)
+    if runbook.kind == "fetch" and (spot := next(find_placeholders(document.body), None)):
+        cause = f"a fetch fills no placeholders, so {document.body[spot.start : spot.end]} stays"
+        way_out = "Write it out, or use a runbook."
+        yield Problem(runbook.file, document.line_at(spot.start), cause, way_out, "warning")
+    for key in ("output", "files", "pages"):
+        if "{{" in document.value(key):
+            cause = f"placeholders are not filled in `{key}`"
+            yield Problem(runbook.file, document.line_of(key), cause, "Write it out.", "warning")

@@ -1,0 +1,86 @@
+"""The keys `cron`, `cronZone` and `catchUp`, which every kind of file shares."""
+
+import re
+import zoneinfo
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, get_args
+
+from cronsim import CronSim, CronSimError
+from tzlocal.windows_tz import win_tz
+
+from .keys import Keys
+from .paths import nearest
+
+CatchUp = Literal["latest", "all", "none"]
+SCHEDULE_KEYS = ("cron", "cronZone", "catchUp")
+
+_MAX_CRON_CHARS = 500
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+}
+_HOW_TO = "Write minute, hour, day, month and weekday: `30 7 * * 1-5` is 07:30 on working days."
+
+
+@dataclass(frozen=True)
+class Schedule:
+    cron: str
+    """Five fields, which Prefect and cronsim read alike."""
+    zone: str = ""
+    """An IANA name. Empty: the machine's zone."""
+    catch_up: CatchUp = "latest"
+
+
+def read_schedule(keys: Keys) -> Schedule | None:
+    """The header's schedule, or None if it has none or a faulty one."""
+    written = " ".join(keys.word("cron").split())
+    zone = _zone(keys)
+    catch_up: CatchUp = keys.choice("catchUp", get_args(CatchUp)) or "latest"
+    if not written:
+        for key in ("cronZone", "catchUp"):
+            if keys.text(key):
+                keys.warn(key, f"`{key}` has no effect without `cron`")
+        return None
+    cron = _NICKNAMES.get(written.lower(), written)
+    if fault := _cron_fault(cron):
+        keys.fault("cron", f"`{written[:60]}` is not a schedule: {fault}", _HOW_TO)
+        return None
+    return None if zone is None else Schedule(cron, zone, catch_up)
+
+
+def _cron_fault(cron: str) -> str:
+    fields = cron.upper().split()
+    if len(fields) != 5:
+        return f"it needs 5 fields and has {len(fields)}"
+    if len(cron) > _MAX_CRON_CHARS:
+        return f"it is longer than {_MAX_CRON_CHARS} characters"
+    _, _, day, _, weekday = fields
+    # Cron programs differ on these, and Prefect refuses some of them.
+    if "W" in day or "L" in weekday or ("#" in weekday and (day != "*" or "," in weekday)):
+        return "W, L as a weekday, and # beside other days are not supported"
+    if "*" not in (day, weekday) and "*" in day + weekday:
+        return "a `*/` step in the day or weekday needs a plain `*` in the other"
+    if re.search(r"(?<![\w-])\w+/|/\w*/|\b(\w+)-\1\b", " ".join(fields)):
+        return "write a step as `*/15` or `5-59/15`, and a single value without a range"
+    try:
+        first = next(CronSim(cron, datetime.now(UTC)), None)
+    except CronSimError as error:
+        return str(error).lower()
+    return "" if first else "no date ever matches it"
+
+
+def _zone(keys: Keys) -> str | None:
+    written = keys.word("cronZone")
+    if not written:
+        return ""
+    names = {name: name for name in zoneinfo.available_timezones() - {"localtime"}} | win_tz
+    zone = {name.lower(): zone for name, zone in names.items()}.get(written.lower())
+    if zone is None:
+        close = nearest(written, names)
+        way_out = f"Did you mean `{close}`?" if close else "Write one such as Europe/Amsterdam."
+        keys.fault("cronZone", f"`{written}` is not a time zone", way_out)
+    return zone
