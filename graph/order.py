@@ -1,0 +1,41 @@
+"""What needs what, among the steps of one group."""
+
+from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from .model import Step
+
+
+def sorter(steps: Mapping[str, Step]) -> TopologicalSorter[str]:
+    return TopologicalSorter(
+        {name: [need for need in step.needs if need in steps] for name, step in steps.items()}
+    )
+
+
+def find_cycle(steps: Mapping[str, Step]) -> list[str]:
+    """Steps that each need the next, ending where they began. Empty if there are none."""
+    try:
+        sorter(steps).prepare()
+    except CycleError as error:
+        return error.args[1][::-1]
+    return []
+
+
+def ancestors(steps: Mapping[str, Step], name: str) -> set[str]:
+    """The steps that this one needs, directly or through others."""
+    found: set[str] = set()
+    pending = [name]
+    while pending:
+        fresh = {need for need in steps[pending.pop()].needs if need in steps} - found
+        found |= fresh
+        pending.extend(fresh)
+    return found
+
+
+def dependents(steps: Mapping[str, Step], names: set[str]) -> set[str]:
+    """The steps that need one of these, directly or through others."""
+    found: set[str] = set()
+    for name in sorter(steps).static_order():
+        if any(need in names or need in found for need in steps[name].needs):
+            found.add(name)
+    return found

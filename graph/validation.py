@@ -1,0 +1,216 @@
+"""What can be wrong with a job whose every key is well formed."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, cast
+
+from ..errors import Problem
+from ..models import StepResult
+from .expressions import Reference, is_literal, references
+from .kinds import KINDS
+from .model import Graph, Step
+from .names import find_key, fold, suggest
+from .order import ancestors, find_cycle
+from .values import ExpressionError
+
+CLOCK_NAMES = (
+    "today", "now", "weekStart", "weekEnd", "monthStart", "monthEnd", "timezone",
+    "slot", "lastSuccess",
+)  # fmt: skip
+_RESERVED = ("inputs", "item", "position", "previous", "round")
+_STEP_NAME = re.compile(r"\w[\w -]{0,79}")
+_RESULT = dict.fromkeys(field.name for field in fields(StepResult))
+_NOT_HERE = {
+    "item": "It is known only under `each`, and not to `if` or a `batch`. To leave items out, "
+    "filter the list: `each: rows.data | selectattr('Active')`.",
+    "previous": "It is known only under `repeat`.",
+}
+
+_Shape = Mapping[str, "_Shape"] | None
+"""The keys that a value has, or None where only the run can tell."""
+
+
+@dataclass(frozen=True)
+class _Scope:
+    names: Mapping[str, _Shape]
+    out_of_reach: Mapping[str, str]
+    """Steps that cannot be read here, each with the step whose `needs` would mend that."""
+    chats: Mapping[str, Step]
+
+    def knowing(self, names: Mapping[str, _Shape]) -> "_Scope":
+        return replace(self, names={**self.names, **names})
+
+
+def graph_faults(graph: Graph) -> list[Problem]:
+    names = {**dict.fromkeys(CLOCK_NAMES), "inputs": dict.fromkeys(graph.inputs)}
+    return list(dict.fromkeys(_group_faults(graph, _Scope(names, {}, {}))))
+
+
+def is_expression(data: Any) -> bool:
+    """Whether a `write` step's `data` is an expression rather than templates."""
+    return isinstance(data, str) and is_literal(data)
+
+
+def _group_faults(group: Graph | Step, outer: _Scope) -> Iterator[Problem]:
+    steps = group.steps or {}
+    if group.result and find_key(steps, group.result) is None:
+        yield group.problem(
+            "result", f"unknown step `{group.result}`", suggest(group.result, steps)
+        )
+    if cycle := find_cycle(steps):
+        cause = f"these steps need each other in a cycle: {' -> '.join(cycle)}"
+        yield steps[cycle[0]].problem("needs", cause, "To do something again, use `repeat`.")
+    seen: dict[str, Step] = {}
+    for name, step in steps.items():
+        yield from _name_faults(step, seen.setdefault(fold(name), step))
+        for need in step.needs:
+            if need not in steps:
+                advice = suggest(need, [other for other in steps if other != name])
+                if need in outer.names or need in outer.out_of_reach:
+                    advice = (
+                        f"It is outside this group, so put it in the `needs` of `{group.name}`."
+                    )
+                yield step.problem("needs", f"`{name}` needs an unknown step, `{need}`", advice)
+        earlier = {other: steps[other] for other in ancestors(steps, name)}
+        scope = _Scope(
+            {**outer.names, **dict.fromkeys(earlier, _RESULT)},
+            {**outer.out_of_reach, **dict.fromkeys(steps, name)},
+            {**outer.chats, **earlier},
+        )
+        yield from _each_faults(step)
+        yield from _chat_faults(step, scope)
+        yield from _step_faults(step, scope)
+
+
+def _name_faults(step: Step, first: Step) -> Iterator[Problem]:
+    if first is not step:
+        cause = f"duplicate name `{step.name}`: `{first.name}` is on line {first.line}"
+        yield step.problem("", cause, "Rename one.")
+    if not _STEP_NAME.fullmatch(step.name):
+        way_out = "Use up to 80 letters, digits, spaces, `_` and `-`."
+        yield step.problem("", f"`{step.name[:90]}` cannot be a step's name", way_out)
+    if fold(step.name) in _RESERVED:
+        yield step.problem("", f"`{step.name}` already has a meaning in a job", "Rename the step.")
+
+
+def _each_faults(step: Step) -> Iterator[Problem]:
+    if step.each is None:
+        for key in ("batch", "key", "as"):
+            if key in step.lines:
+                yield step.problem(key, f"`{key}` needs `each`")
+    elif step.batch:
+        if not step.key:
+            yield step.problem("batch", "`batch` needs `key`, the field that tells rows apart")
+        for key in ("repeat", "continues"):
+            if key in step.lines:
+                yield step.problem(key, f"`{key}` does not go with `batch`")
+    elif step.save and is_literal(step.save):
+        way_out = "Write `{{ position }}` or a field of `item` in the path."
+        yield step.problem("save", "`save` would put every item in one file", way_out)
+    if not step.as_.isidentifier():
+        yield step.problem("as", "`as` must be one word")
+
+
+def _chat_faults(step: Step, scope: _Scope) -> Iterator[Problem]:
+    if step.continues:
+        chat = scope.chats.get(find_key(scope.chats, step.continues) or "")
+        if not chat or chat.kind != "ask" or chat.each is not None or chat.repeat:
+            cause = "`continues` must name an `ask` step that is needed first, and runs once"
+            yield step.problem("continues", cause)
+    if not (expect := step.expect):
+        return
+    if not (expect.that or expect.check or expect.script):
+        yield step.problem("expect", "`expect` needs `that`, `script` or `check`")
+    if step.batch and (expect.check or expect.script):
+        yield step.problem("expect", "a `batch` can `expect` only an expression, for each row")
+    if expect.chat == "same" and not KINDS[step.kind].asks:
+        yield step.problem("expect", f"a `{step.kind}` step has no chat for its judge")
+    if expect.chat == "same" and (expect.backend or expect.model or expect.fallback):
+        yield step.problem("expect", "a judge in the same chat cannot have a model of its own")
+
+
+def _step_faults(step: Step, scope: _Scope) -> Iterator[Problem]:
+    """Checks each text against the names that it will be given, in the order they appear."""
+    yield from _text_faults(step, "if", step.if_, scope, template=False)
+    yield from _text_faults(step, "each", step.each, scope, template=isinstance(step.each, list))
+    item: dict[str, _Shape] = {step.as_: None, "position": None} if step.each is not None else {}
+    if not step.batch:
+        scope = scope.knowing(item)
+    if step.repeat:
+        results = dict.fromkeys([step.name, *(step.steps or ())], _RESULT)
+        scope = scope.knowing({"previous": results, "round": None})
+        until = step.repeat.until
+        yield from _text_faults(step, "repeat", until, scope.knowing(results), template=False)
+    if step.steps:
+        yield from _group_faults(step, scope)
+    templates = {
+        step.kind: "" if KINDS[step.kind].names_a_file else step.target,
+        "set": step.set_,
+        "with": step.with_,
+        "save": step.save,
+        "args": step.args,
+        "to": step.to,
+        "title": step.title,
+        "sheet": step.sheet,
+    }
+    for key, value in templates.items():
+        yield from _text_faults(step, key, value, scope)
+    yield from _text_faults(step, "data", step.data, scope, template=not is_expression(step.data))
+    if expect := step.expect:
+        judged = scope.knowing({**item, **_RESULT, step.name: _RESULT})
+        yield from _text_faults(step, "expect", expect.that, judged, template=False)
+        yield from _text_faults(step, "expect", [expect.check, expect.hint], judged)
+
+
+def _text_faults(
+    step: Step, key: str, value: Any, scope: _Scope, *, template: bool = True
+) -> Iterator[Problem]:
+    for text in _texts(value):
+        if not text or (template and is_literal(text)):
+            continue
+        try:
+            read = references(text, template=template)
+        except ExpressionError as error:
+            yield step.problem(key, error.cause, error.way_out)
+            continue
+        for reference in read:
+            if fault := _reference_fault(reference, scope):
+                yield step.problem(key, *fault)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        members = cast("dict[str, Any] | list[Any]", value)
+        for member in members.values() if isinstance(members, dict) else members:
+            yield from _texts(member)
+
+
+def _reference_fault(reference: Reference, scope: _Scope) -> tuple[str, str] | None:
+    name = reference[0]
+    if find_key(scope.names, name) is None:
+        if step := find_key(scope.out_of_reach, name):
+            reader = scope.out_of_reach[step]
+            if reader == step:
+                return f"`{step}` reads its own result", f"Under `repeat`, read `previous.{name}`."
+            return f"`{step}` is read but not needed first", f"Add it to the `needs` of `{reader}`."
+        known = [
+            other.replace("-", "_").replace(" ", "_")
+            for other in (*scope.out_of_reach, *scope.names)
+        ]
+        split = next((other for other in known if other.startswith(f"{name}_")), None)
+        advice = f"Did you mean `{split}`?" if split else suggest(name, dict.fromkeys(known))
+        return f"unknown name `{name}`", _NOT_HERE.get(name, advice)
+    shape: _Shape = scope.names
+    for depth, part in enumerate(reference):
+        if shape is None:
+            break
+        key = find_key(shape, part)
+        if key is None:
+            owner = ".".join(reference[:depth])
+            cause = f"unknown input `{part}`" if owner == "inputs" else f"`{owner}` has no `{part}`"
+            return cause, suggest(part, shape) or "List it under `inputs`."
+        shape = shape[key]
+    return None

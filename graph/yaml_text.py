@@ -1,0 +1,163 @@
+"""YAML without its surprises: `no`, `on`, `07:30` and `007` stay the text that they are."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NoReturn, cast
+
+import yaml
+
+from .. import exact_json
+from ..errors import InvalidFile, Problem
+
+MAX_CHARACTERS = 1_000_000
+MAX_DEPTH = 40
+MAX_VALUES = 100_000
+"""Counting an alias as all that it stands for."""
+
+_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}|-?(?:0|[1-9][0-9]{0,17})\.[0-9]{1,30}")
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_QUOTE_IT = "Put a value between single quotes if it starts with {{ or holds `: `, ` #` or `\\`."
+
+Location = tuple[str | int, ...]
+
+
+def scalar(text: str) -> Any:
+    """What unquoted text means. Only a value that prints as it was written changes type."""
+    if _NUMBER.fullmatch(text):
+        return exact_json.loads(text)
+    return _WORDS.get(text, text)
+
+
+@dataclass
+class Document:
+    value: Any = None
+    lines: dict[Location, int] = field(default_factory=dict[Location, int])
+    problems: list[Problem] = field(default_factory=list[Problem])
+
+    def line_of(self, location: Location) -> int:
+        while location and location not in self.lines:
+            location = location[:-1]
+        return self.lines.get(location, 1)
+
+
+def read_yaml(text: str, file: str) -> Document:
+    """Raises InvalidFile where nothing can be made of the text."""
+    if len(text) > MAX_CHARACTERS:
+        cause = f"the file is longer than {MAX_CHARACTERS:,} characters"
+        raise InvalidFile([Problem(file, 1, cause, "Keep data in a file, and `read` it.")])
+    try:
+        return _Reader(text, file).read()
+    except yaml.MarkedYAMLError as error:
+        # An unclosed quote or bracket is noticed only at the end, far from where it opened.
+        at_end = error.problem_mark is None or error.problem_mark.index >= len(text.rstrip())
+        mark = error.context_mark or error.problem_mark if at_end else error.problem_mark
+        line = mark.line + 1 if mark else 1
+        has_tab = "\t" in "".join(text.split("\n")[line - 1 : line])
+        way_out = "Indent with spaces, not tabs." if has_tab else f"Check the indent. {_QUOTE_IT}"
+        raise InvalidFile(
+            [Problem(file, line, f"not valid YAML: {error.problem}", way_out)]
+        ) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InvalidFile(
+            [Problem(file, line, "there is a control character", "Remove it.")]
+        ) from None
+
+
+@dataclass(frozen=True)
+class _Anchored:
+    value: Any
+    count: int
+    depth: int
+
+
+class _Reader:
+    def __init__(self, text: str, file: str) -> None:
+        self._text = text
+        self._file = file
+        self._events = cast("Iterator[Any]", yaml.parse(text, yaml.BaseLoader))  # pyright: ignore[reportUnknownMemberType]
+        self._document = Document()
+        self._anchors: dict[str, _Anchored] = {}
+        self._count = 0
+        self._deepest = 0
+
+    def read(self) -> Document:
+        starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
+        if next(starts, None):
+            self._document.value = self._value(next(self._events), ())
+        for _ in starts:
+            if getattr(second := next(self._events), "value", None) != "":
+                self._refuse(second, "a second document starts here", "Remove the `---` above.")
+        return self._document
+
+    def _value(self, event: Any, location: Location) -> Any:
+        self._document.lines.setdefault(location, event.start_mark.line + 1)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                self._refuse(event, f"no `&{event.anchor}` is complete above this alias", _QUOTE_IT)
+            anchored = self._anchors[event.anchor]
+            self._grow(event, anchored.count, len(location) + anchored.depth)
+            return anchored.value
+        if event.tag:
+            self._refuse(event, "YAML tags (`!…`) are not used here", "Put the value in quotes.")
+        count_before, deepest_before, self._deepest = self._count, self._deepest, 0
+        self._grow(event, 1 + len(getattr(event, "value", "")) // 100, len(location))
+        if isinstance(event, yaml.ScalarEvent):
+            value = self._scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._value(item, (*location, n)) for n, item in enumerate(self._members())]
+        else:
+            value = self._mapping(location)
+        if event.anchor:
+            depth = self._deepest - len(location)
+            self._anchors[event.anchor] = _Anchored(value, self._count - count_before, depth)
+        self._deepest = max(self._deepest, deepest_before)
+        return value
+
+    def _members(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+    def _scalar(self, event: Any) -> Any:
+        if re.search("[\0\ud800-\udfff]", event.value):
+            self._refuse(event, "a `\\` escape here gives no usable character", _QUOTE_IT)
+        if event.style:
+            return event.value
+        if re.match(r" #\w", self._text[event.end_mark.index : event.end_mark.index + 3]):
+            cause = "the text from ` #` on is a comment, and no part of the value"
+            line = event.end_mark.line + 1
+            self._document.problems.append(Problem(self._file, line, cause, _QUOTE_IT, "warning"))
+        return scalar(event.value)
+
+    def _mapping(self, location: Location) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for event in self._members():
+            if not isinstance(event, yaml.ScalarEvent):
+                self._refuse(event, "a name was expected here", _QUOTE_IT)
+            key, line = event.value, cast("Any", event).start_mark.line + 1
+            first_line = self._document.lines.setdefault((*location, key), line)
+            value = self._value(next(self._events), (*location, key))
+            if key == "<<":
+                for source in cast("list[Any]", value) if isinstance(value, list) else [value]:
+                    if not isinstance(source, dict):
+                        self._refuse(event, "`<<` needs an alias of a mapping")
+                    merged = cast("dict[str, Any]", source) | merged
+            elif key in own:
+                cause = f"duplicate name `{key}`: it is on line {first_line} too"
+                self._document.problems.append(Problem(self._file, line, cause, "Rename one."))
+            else:
+                own[key] = value
+        return merged | own
+
+    def _grow(self, event: Any, count: int, depth: int) -> None:
+        self._count += count
+        self._deepest = max(self._deepest, depth)
+        if depth > MAX_DEPTH:
+            self._refuse(event, f"this is nested more than {MAX_DEPTH} levels deep")
+        if self._count > MAX_VALUES:
+            self._refuse(event, f"the file holds more than {MAX_VALUES:,} values, aliases included")
+
+    def _refuse(self, event: Any, cause: str, way_out: str = "") -> NoReturn:
+        raise InvalidFile([Problem(self._file, event.start_mark.line + 1, cause, way_out)])
