@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from ..models import AgentName, Reply, Sources
 
@@ -74,4 +74,13 @@ class Backend(Protocol):
 
     def close(self) -> None:
         """Let go of connections. A browser stays open."""
+        ...
+
+
+@runtime_checkable
+class SignsIn(Protocol):
+    """A backend that the person signs in to."""
+
+    def sign_in(self, watcher: Watcher) -> None:
+        """Return once signed in, or raise. What the person must do goes to `watcher.status`."""
         ...

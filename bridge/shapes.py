@@ -5,6 +5,8 @@ from typing import Any, cast
 
 Json = dict[str, Any]
 
+_LONGEST_QUOTE = 300
+
 
 def parse_object(text: str | bytes) -> Json | None:
     try:
@@ -44,3 +46,9 @@ def count_at(value: Any, *path: str) -> int | None:
 def whole_characters(text: str) -> str:
     """Join the halves of an emoji that arrived apart. A half left alone cannot be saved."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def quoted(said: str) -> str:
+    """The end of an error's sentence: the server's own words, if it had any."""
+    words = whole_characters(" ".join(said.split())[:_LONGEST_QUOTE])
+    return f': "{words.removesuffix(".")}".' if words else "."

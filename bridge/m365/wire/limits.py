@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 
 from ....errors import LimitReached
 from ....models import Allowance
-from ...shapes import Json, count_at, object_at, text_at
+from ...shapes import Json, count_at, object_at, quoted, text_at
 
 LIMIT_WORDINGS = (
     "daily limit",
@@ -25,7 +25,6 @@ _CLOCK_TIME = re.compile(
 _DAILY_METERS = ("TotalTurnUsageDaily", "CostQuota")
 _MARGIN = timedelta(minutes=1)
 _LONGEST_PAUSE = timedelta(days=366)
-_LONGEST_QUOTE = 300
 
 
 def limit_in(
@@ -55,12 +54,6 @@ def limit_reached(
     return LimitReached(
         f"Copilot's usage limit is reached{quoted(text)}", until=until.astimezone(UTC) + _MARGIN
     )
-
-
-def quoted(text: str) -> str:
-    """The end of a sentence: Copilot's own words, if it had any."""
-    words = " ".join(text.split())[:_LONGEST_QUOTE]
-    return f': "{words}".' if words else "."
 
 
 def allowance_from(throttling: Json, meters: Sequence[Json]) -> Allowance | None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ....errors import NoAnswer, PromptTooLong, Refused, SignInNeeded, SortieError
-from ...shapes import Json
-from .limits import limit_in, limit_reached, quoted
+from ...shapes import Json, quoted
+from .limits import limit_in, limit_reached
 
 SUCCESS = "Success"
 
