@@ -32,6 +32,9 @@ Fault = Literal[
     "banner",
 ]
 
+BREAKS_OFF: tuple[Fault, ...] = ("dropped", "error_item", "completion_error", "close_error")
+NEVER_ENDS: tuple[Fault, ...] = ("stall", "lost", "regenerate_only", "banner")
+
 Quirk = Literal[
     "batched",
     "split",
@@ -83,7 +86,7 @@ class Answer:
     damage: Damage | None = None
     """What the service's filter does to snapshots of the text."""
     damage_at: Literal["early", "late"] = "late"
-    """Late: deltas carried the text intact first. Early: it only ever arrives damaged."""
+    """Early: every snapshot is filtered. Late: only the last one is."""
     recording: Recording | None = None
 
     def __post_init__(self) -> None:

@@ -10,12 +10,9 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from ..backend import Exchange
-from .answer import Answer
+from .answer import BREAKS_OFF, NEVER_ENDS, Answer
 from .script import Performance, Received
 from .web import Call
-
-_BREAKS_OFF = ("dropped", "error_item", "completion_error", "close_error")
-_NEVER_ENDS = ("stall", "lost", "regenerate_only", "banner")
 
 
 class _Part(BaseModel):
@@ -105,7 +102,7 @@ class _Response:
 
     def _plain(self) -> None:
         answer = self.answer
-        if answer.fault in _NEVER_ENDS:
+        if answer.fault in NEVER_ENDS:
             self._wait(math.inf)
         said = {"role": "assistant", "content": answer.whole_text, **_extras(answer)}
         body = self._envelope("chat.completion", {"message": said}, _finish_reason(answer))
@@ -113,7 +110,7 @@ class _Response:
         self.message.end()
         self.call.begin(200, "application/json", {"Content-Length": str(len(content))})
         self.call.wfile.write(
-            content[: len(content) // 2] if answer.fault in _BREAKS_OFF else content
+            content[: len(content) // 2] if answer.fault in BREAKS_OFF else content
         )
 
     def _stream(self) -> None:
@@ -123,12 +120,12 @@ class _Response:
         for piece in answer.pieces(answer.whole_text):
             self._delta({"content": piece})
             self._wait(answer.pace)
-        if answer.fault in _NEVER_ENDS:
+        if answer.fault in NEVER_ENDS:
             self._wait(math.inf)
         self.message.end()
         if answer.fault == "dropped":
             return
-        if answer.fault in _BREAKS_OFF:
+        if answer.fault in BREAKS_OFF:
             self._event(json.dumps(_error(answer.wording, "server_error")))
         else:
             if extras := _extras(answer):

@@ -56,14 +56,18 @@ class Performance:
         self.options = options
         self.received: list[Received] = []
         self.clicked: list[str] = []
+        self.gate = options.gate
+        self.sends_to_lose = options.lost_sends
         self.over = threading.Event()
         self._script = script if callable(script) else iter(script)
         self._lock = threading.Lock()
 
-    def answer(self, message: Received) -> Answer:
+    def answer(self, message: Received, instead: Answer | None = None) -> Answer:
         """Record the message and find its answer. Blocks for as long as the script does."""
         with self._lock:
             self.received.append(message)
+            if instead:
+                return instead
             if not callable(self._script):
                 return _as_answer(next(self._script, Answer(fault="unscripted")))
         try:

@@ -1,45 +1,96 @@
-"""Starts and stops the stand-in's servers."""
+"""Starts, steers and stops the stand-in."""
 
 import threading
 from typing import Any, Self
+from urllib.parse import quote, urlsplit
 
 from .completions import Completions
+from .hubs import Hubs
 from .options import PageOptions
 from .script import Performance, Received, Script
-from .web import LOOPBACK, Call, WebServer
+from .site import Site
+from .web import Call, WebServer
 
 
 class StandIn:
+    """Serves a chat page and a chat-completions route on loopback, for the length of a `with`.
+
+    `page_options` are the fields of PageOptions.
+    """
+
     def __init__(self, script: Script = (), **page_options: Any) -> None:
-        self._performance = Performance(script, PageOptions(**page_options))
+        self._site = Site(Performance(script, PageOptions(**page_options)))
         self._completions = Completions()
 
     def __enter__(self) -> Self:
         self._web = WebServer(self._route)
+        self._hubs = Hubs(self._site)
+        self._site.port, self._site.hub_port = self._web.server_port, self._hubs.port
         threading.Thread(target=self._web.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=self._hubs.server.serve_forever, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._performance.over.set()
+        self._end_performance()
+        self._hubs.close()
         self._web.shutdown()
         self._web.server_close()
 
     @property
     def chat_url(self) -> str:
-        return f"http://{LOOPBACK}:{self._web.server_port}/chat"
+        return f"{self._site.origin}/chat"
 
     @property
     def openai_url(self) -> str:
-        return f"http://{LOOPBACK}:{self._web.server_port}/v1"
+        return f"{self._site.origin}/v1"
+
+    @property
+    def token(self) -> str:
+        """The made-up access token in the socket's address."""
+        return self._site.token
 
     @property
     def received(self) -> list[Received]:
-        return list(self._performance.received)
+        """Every message that reached the backend under the current script, oldest first."""
+        return list(self._site.performance.received)
+
+    @property
+    def clicked(self) -> list[str]:
+        """Presses of buttons that are the person's alone: `action`, `consent`, `regenerate`."""
+        return list(self._site.performance.clicked)
 
     def play(self, script: Script, **page_options: Any) -> None:
-        previous = self._performance
-        self._performance = Performance(script, PageOptions(**page_options))
-        previous.over.set()
+        """Start over: running turns end, the record empties and open pages reload.
+
+        Earlier chats can still be reopened.
+        """
+        performance = Performance(script, PageOptions(**page_options))
+        self._end_performance()
+        self._site.performance = performance
+        self._completions = Completions()
+        self._hubs.reload_pages()
+
+    def lift_gate(self) -> None:
+        """Do what the person would: sign in, or pass the human check."""
+        self._site.performance.gate = None
+        self._hubs.reload_pages()
+
+    def forget_chats(self) -> None:
+        """Delete every chat, so that its address opens an empty one."""
+        self._site.chats.clear()
+
+    def serve_file(self, name: str, content: bytes) -> str:
+        """An address that gives the file to the signed-in browser, and a sign-in page to others."""
+        self._site.downloads[name] = content
+        return f"{self._site.origin}/files/{quote(name)}"
+
+    def _end_performance(self) -> None:
+        self._site.performance.over.set()
+        for turn in list(self._site.turns.values()):
+            turn.abandon()
 
     def _route(self, call: Call) -> None:
-        self._completions.serve(call, self._performance)
+        if (call.command, urlsplit(call.path).path) == ("POST", "/v1/chat/completions"):
+            self._completions.serve(call, self._site.performance)
+        else:
+            self._site.serve(call)

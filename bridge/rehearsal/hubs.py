@@ -1,0 +1,153 @@
+"""The socket server: Chathub, StreamHub, and the line that tells open pages to reload."""
+
+import contextlib
+import json
+import logging
+import socket
+import threading
+from urllib.parse import parse_qsl, urlsplit
+
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.server import ServerConnection, serve
+
+from .frames import RECORD_END, payloads
+from .recording import Hub
+from .site import Site
+from .updates import Asked, Json
+from .web import LOOPBACK
+
+_RELOAD = 4000
+_RELOAD_PATIENCE = 10
+
+# Browsers that are closed mid-handshake are routine here, and not worth a traceback.
+_quiet = logging.Logger(__name__)
+_quiet.addHandler(logging.NullHandler())
+
+
+class Hubs:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._sockets: set[ServerConnection] = set()
+        self._pages: set[ServerConnection] = set()
+        self._changed = threading.Condition()
+        self.server = serve(
+            self._serve,
+            LOOPBACK,
+            0,
+            max_size=None,
+            compression=None,
+            ping_interval=None,
+            close_timeout=1,
+            logger=_quiet,
+        )
+        self.port: int = self.server.socket.getsockname()[1]
+
+    def reload_pages(self) -> None:
+        """Have every open page load again, and wait until it has."""
+        with self._changed:
+            self._site.edition += 1
+            pages, self._pages = self._pages, set()
+        for page in pages:
+            page.close(_RELOAD)
+        heard = sum(page.close_code == _RELOAD for page in pages)
+        with self._changed:
+            self._changed.wait_for(lambda: len(self._pages) >= heard, _RELOAD_PATIENCE)
+
+    def close(self) -> None:
+        with self._changed:
+            sockets = list(self._sockets)
+        for each in sockets:
+            _Link(each).hang_up()
+        self.server.shutdown()
+
+    def _serve(self, connection: ServerConnection) -> None:
+        address = urlsplit(connection.request.path if connection.request else "")
+        query = dict(parse_qsl(address.query))
+        with self._changed:
+            self._sockets.add(connection)
+        try:
+            with contextlib.suppress(ConnectionClosed):
+                if address.path == "/reload":
+                    self._watch_page(connection, query.get("edition"))
+                elif query.get("access_token") == self._site.token:
+                    _Session(connection, self._site).listen()
+        finally:
+            with self._changed:
+                self._sockets.discard(connection)
+                self._pages.discard(connection)
+
+    def _watch_page(self, connection: ServerConnection, edition: str | None) -> None:
+        with self._changed:
+            current = edition == str(self._site.edition)
+            if current:
+                self._pages.add(connection)
+                self._changed.notify_all()
+        if current:
+            connection.recv()
+        else:
+            connection.close(_RELOAD)
+
+
+class _Link:
+    def __init__(self, connection: ServerConnection) -> None:
+        self._connection = connection
+        self._lock = threading.Lock()
+
+    def send(self, frames: list[str]) -> None:
+        # The lock keeps a ping from landing inside a split record.
+        with self._lock, contextlib.suppress(ConnectionClosed):
+            for frame in frames:
+                self._connection.send(frame)
+
+    def hang_up(self) -> None:
+        """Cut the connection with no closing handshake, as a lost network would."""
+        with contextlib.suppress(OSError):
+            self._connection.socket.shutdown(socket.SHUT_RDWR)
+
+
+class _Session:
+    """One socket of a page. Which hub it is shows in what the page says."""
+
+    def __init__(self, connection: ServerConnection, site: Site) -> None:
+        self._connection = connection
+        self._site = site
+        self._link = _Link(connection)
+        self._stream = ""
+
+    def listen(self) -> None:
+        while True:
+            try:
+                frame = self._connection.recv(self._site.performance.options.ping_interval)
+            except TimeoutError:
+                self._link.send(payloads([{"type": 6}]))
+                continue
+            for record in filter(None, str(frame).split(RECORD_END)):
+                self._hear(json.loads(record))
+
+    def _hear(self, record: Json) -> None:
+        match record:
+            case {"protocol": "json"}:
+                self._link.send(payloads([{}]))
+            case {"target": "stream", "invocationId": invocation}:
+                self._stream = invocation
+            case {"target": "chat", "invocationId": invocation, "arguments": [{"message": said}]}:
+                self._start("chathub", said["text"], said["requestId"], invocation)
+            case {"item": {"type": "chat_request", "chatStreamRequest": asked}}:
+                self._start("streamhub", asked["message"]["text"], asked["requestId"], self._stream)
+            case {"item": {"type": "subscribe", "topicId": topic}}:
+                self._replay(topic.rpartition("/")[2])
+            case _:
+                pass
+
+    def _start(self, hub: Hub, echo: str, request: str, invocation: str) -> None:
+        if turn := self._site.turns.get(request):
+            turn.start(self._link, Asked(hub, echo, request, invocation, turn.draft.conversation))
+
+    def _replay(self, conversation: str) -> None:
+        chat = self._site.chats.get(conversation)
+        for turn in list(chat.turns) if chat else ():
+            self._link.send(payloads(each for each in list(turn.records) if _is_item(each)))
+
+
+def _is_item(record: Json) -> bool:
+    return record["type"] == 2 and "type" in record["item"]
