@@ -25,7 +25,7 @@ class Contract:
     @cached_property
     def telling_keys(self) -> list[str]:
         """The keys by which a result is told from other JSON in the same reply."""
-        properties = self.schema.get("properties", {}) if is_object(self.schema) else {}
+        properties: Any = self.schema.get("properties", {}) if is_object(self.schema) else {}
         return [*self.top_keys, *properties]
 
     def faults(self, data: Any) -> Iterator[str]:

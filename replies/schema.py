@@ -6,7 +6,7 @@ jsonschema and its format checkers are slow to import, so they load on first use
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 from ..errors import InvalidInput
 from .values import identity, is_list, is_object, quoted
@@ -34,7 +34,8 @@ def schema_problems(schema: Any) -> list[str]:
         _dialect(schema).check_schema(schema)
         if problems := list(_reference_problems(schema)):
             return problems
-        for probe in (None, {}, []):
+        probes: list[Any] = [None, {}, []]
+        for probe in probes:
             list(_validator(schema).iter_errors(probe))
     except SchemaError as error:
         return [f"the schema is not valid at {_place(error.absolute_path)}: {_message(error)}"]
@@ -44,14 +45,14 @@ def schema_problems(schema: Any) -> list[str]:
 
 
 def violations(data: Any, schema: Any) -> Iterator[Violation]:
-    from jsonschema.exceptions import best_match
+    from jsonschema.exceptions import best_match  # pyright: ignore[reportUnknownVariableType]
     from referencing.exceptions import Unresolvable
 
     if schema is None:
         return
     try:
         for error in _validator(schema).iter_errors(data):
-            best: Any = best_match([error])
+            best = cast("Any", best_match([error]))
             yield Violation(tuple(best.absolute_path), _message(best))
     except RecursionError:
         raise InvalidInput(_ENDLESS, way_out="Mend its $ref.") from None

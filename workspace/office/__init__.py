@@ -1,0 +1,1 @@
+"""Spreadsheets and documents, to and from bytes. Their libraries load on first use."""

@@ -1,0 +1,84 @@
+"""A value as the bytes of a file."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ... import exact_json
+from ...errors import InvalidInput
+from .table import Cell, Table, cell_text, check_depth, markdown_text, tables_of, visible
+
+FORMATS = ("xlsx", "csv", "md", "docx", "json")
+FORMULA_START = re.compile(r"\s*[=+\-@]")
+_LOSES_DIGITS = re.compile(r"0\d+|\d{16,}")
+
+
+def render(value: Any, suffix: str, *, title: str = "", notes: list[str] | None = None) -> bytes:
+    """`value` in the format of `suffix`. What the person should know is added to `notes`.
+
+    For md and docx, a string is Markdown. Everywhere else, text is only text.
+    """
+    kind = suffix.lower().removeprefix(".")
+    notes = [] if notes is None else notes
+    if kind not in FORMATS:
+        raise InvalidInput(
+            f"a .{kind} file cannot be written", way_out=f"Use one of {', '.join(FORMATS)}."
+        )
+    check_depth(value)
+    if kind == "json":
+        return f"{exact_json.dumps(value, indent=2)}\n".encode(errors="backslashreplace")
+    content = value if isinstance(value, str) and kind in ("md", "docx") else tables_of(value)
+    if _has_control_characters(content):
+        notes.append(f"Control characters are shown as symbols, such as ␛, in the {kind} file.")
+    if kind == "md":
+        return f"{_markdown(content, title)}\n".encode()
+    if kind == "docx":
+        from .word import document
+
+        return document(content, title)
+    assert not isinstance(content, str)
+    if kind == "csv":
+        return _csv(content, notes)
+    from .workbook import workbook
+
+    return workbook(content, title, notes)
+
+
+def _has_control_characters(content: str | Sequence[Table]) -> bool:
+    if isinstance(content, str):
+        return visible(text := content.replace("\r", "")) != text
+    cells = (cell for table in content for row in (table.columns, *table.rows) for cell in row)
+    return any(isinstance(cell, str) and _has_control_characters(cell) for cell in cells)
+
+
+def _markdown(content: str | Sequence[Table], title: str) -> str:
+    if isinstance(content, str):
+        return visible(content).strip("\n")
+    blocks = [f"# {markdown_text(title)}"] if title else []
+    for table in content:
+        blocks += [f"## {markdown_text(table.name)}"] if table.name else []
+        blocks.append(table.markdown())
+    return "\n\n".join(blocks)
+
+
+def _csv(tables: Sequence[Table], notes: list[str]) -> bytes:
+    table, *others = tables
+    if others:
+        notes.append(f"A csv file holds one table, so it has only {table.name}. xlsx holds all.")
+    rows = [[_csv_cell(cell) for cell in row] for row in (table.columns, *table.rows) if row]
+    if any(_LOSES_DIGITS.fullmatch(cell) for row in rows for cell in row):
+        notes.append(
+            "Excel drops leading zeros and digits past the 15th when it opens a csv file. "
+            "They are in the file, and xlsx shows them."
+        )
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    # Without a byte order mark, Excel takes UTF-8 for the local code page.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _csv_cell(cell: Cell) -> str:
+    text = cell_text(cell)
+    return f"'{text}" if isinstance(cell, str) and FORMULA_START.match(text) else text

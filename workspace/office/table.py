@@ -1,0 +1,141 @@
+"""Any JSON value as columns and rows, for files, the terminal and the dashboard."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Self, TypeGuard
+
+from ... import exact_json
+from ...errors import InvalidInput
+
+MAX_DEPTH = 64
+MAX_CELLS = 5_000_000
+OTHER_VALUES = "Other values"
+LONG_TEXT = "Long text"
+
+Cell = str | int | float | bool | None
+
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    name: str = ""
+    """The key that the rows stood under, if any."""
+
+    @classmethod
+    def of(cls, value: Any, name: str = "") -> Self:
+        """A list gives a row per item, an object a row per field. See also `tables_of`."""
+        check_depth(value)
+        if is_object(value):
+            fields = [{"Field": ".".join(path), "Value": cell} for path, cell in _flat(value)]
+            return cls.of(fields, name)
+        items: list[Any] = value if is_list(value) else [value]
+        columns: dict[tuple[str, ...], tuple[str, ...]] = {}
+        records: list[dict[tuple[str, ...], Cell]] = []
+        for item in (item for item in items if item is not None):
+            record: dict[tuple[str, ...], Cell] = {}
+            for path, cell in _flat(_as_object(item)):
+                # Keys that differ in case share a column, unless one item has both.
+                column = tuple(part.casefold() for part in path)
+                column = (*column, "", *path) if column in record else column
+                columns.setdefault(column, path)
+                record[column] = cell
+            records.append(record)
+        if len(columns) * len(records) > MAX_CELLS:
+            raise InvalidInput(f"the table has over {MAX_CELLS:,} cells", way_out="Split the data.")
+        rows = tuple(tuple(map(record.get, columns)) for record in records)
+        return cls(tuple(".".join(path) for path in columns.values()), rows, name)
+
+    def text_rows(self) -> list[list[str]]:
+        return [[cell_text(cell) for cell in row] for row in self.rows]
+
+    def markdown(self) -> str:
+        if not self.columns:
+            return "No rows."
+        head, *body = (
+            [markdown_text(cell_text(cell)) for cell in row] for row in (self.columns, *self.rows)
+        )
+        return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
+
+
+def tables_of(value: Any) -> list[Table]:
+    """One table per list of rows in an object, then one of its other values. Never none."""
+    if not is_object(value):
+        return [Table.of(value)]
+    lists = {key: held for key, held in value.items() if is_list(held)}
+    with_rows = {key: held for key, held in lists.items() if any(map(is_object, held))}
+    chosen = with_rows or (lists if len(lists) == 1 else {})
+    tables = [Table.of(held, key) for key, held in chosen.items()]
+    if rest := {key: held for key, held in value.items() if key not in chosen}:
+        tables.append(Table.of(rest, OTHER_VALUES if tables else ""))
+    return tables or [Table.of([])]
+
+
+def cell_text(cell: Cell) -> str:
+    if cell is None:
+        return ""
+    return visible(cell) if isinstance(cell, str) else exact_json.dumps(cell)
+
+
+def visible(text: str) -> str:
+    """Control characters as their symbols, such as ␛: XML refuses them and terminals obey them."""
+    return _UNPRINTABLE.sub(
+        lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd",
+        text.replace("\r\n", "\n").replace("\r", "\n"),
+    )
+
+
+def markdown_text(text: str) -> str:
+    """Text that stays text within a line of Markdown."""
+    return _MARKUP.sub(r"\\\g<0>", visible(text)).replace("\n", "<br>")
+
+
+def is_object(value: object) -> TypeGuard[dict[str, Any]]:
+    return isinstance(value, dict)
+
+
+def is_list(value: object) -> TypeGuard[list[Any]]:
+    return isinstance(value, list | tuple)
+
+
+def check_depth(value: Any, place: str = "") -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        nested: list[Any] = [held for held in level if is_object(held) or is_list(held)]
+        level = [item for held in nested for item in (held.values() if is_object(held) else held)]
+        if not level:
+            return
+    raise InvalidInput(f"the data is nested more than {MAX_DEPTH} levels deep", place=place)
+
+
+def _as_object(item: Any) -> dict[str, Any]:
+    if is_list(item):
+        return {f"Column {number}": cell for number, cell in enumerate(item, 1)}
+    return item if is_object(item) else {"Value": item}
+
+
+def _flat(item: dict[str, Any], within: tuple[str, ...] = ()) -> list[tuple[tuple[str, ...], Cell]]:
+    cells: list[tuple[tuple[str, ...], Cell]] = []
+    for key, held in item.items():
+        path = (*within, str(key))
+        if is_object(held) and held:
+            cells += _flat(held, path)
+        elif held is None or isinstance(held, str | int | float):
+            cells.append((path, held))
+        else:
+            cells.append((path, _readable(held)))
+    return cells
+
+
+def _readable(value: Any, *, inner: bool = False) -> str:
+    if is_object(value):
+        text = ", ".join(f"{key}: {_readable(held, inner=True)}" for key, held in value.items())
+    elif is_list(value):
+        separator = "\n" if not inner and any(map(is_object, value)) else "; "
+        text = separator.join(_readable(held, inner=inner or is_list(held)) for held in value)
+    else:
+        return cell_text(value if value is None or isinstance(value, int | float) else str(value))
+    return f"({text})" if inner else text

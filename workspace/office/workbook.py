@@ -1,0 +1,125 @@
+"""Tables as an Excel workbook: typed where Excel loses nothing by it, and text otherwise."""
+
+import io
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+
+from ...errors import InvalidInput
+from .table import LONG_TEXT, Cell, Table, cell_text, visible
+
+_MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
+_MAX_CELL_UNITS = 32_767
+_PART_CHARS = 16_000  # Fits a cell even if every character takes two UTF-16 units.
+_MAX_DIGITS = 15
+_MIN_WIDTH, _MAX_WIDTH = 8, 60
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(:\d\d(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?")
+_FIRST_DAY = date(1900, 3, 1)  # Excel's calendar is wrong before it.
+_TOP, _WRAPPED = Alignment(vertical="top"), Alignment(vertical="top", wrap_text=True)
+
+
+def workbook(tables: Sequence[Table], title: str, notes: list[str]) -> bytes:
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    book.properties.title, book.properties.creator = visible(title)[:255], "Sortie"
+    overflow: list[tuple[Cell, ...]] = []
+    for table in tables:
+        _add_sheet(book, table, table.name or title, overflow)
+    if overflow:
+        _add_sheet(book, Table(("Cell", "Part", "Text"), tuple(overflow)), LONG_TEXT, [])
+        notes.append(f'Text too long for an Excel cell is whole on the sheet "{LONG_TEXT}".')
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def _add_sheet(book: Workbook, table: Table, name: str, overflow: list[tuple[Cell, ...]]) -> None:
+    if len(table.rows) > _MAX_ROWS or len(table.columns) > _MAX_COLUMNS:
+        raise InvalidInput(
+            f"an Excel sheet holds {_MAX_ROWS:,} rows of {_MAX_COLUMNS:,} columns at most",
+            way_out="Write csv or json instead.",
+        )
+    sheet: Any = book.create_sheet(_sheet_name(name, book.sheetnames))
+    widths = [_MIN_WIDTH] * len(table.columns)
+    for line, row in enumerate((table.columns, *table.rows), 1):
+        for index, value in enumerate(row):
+            if value is None:
+                continue
+            cell, text = sheet.cell(line, index + 1), cell_text(value)
+            if line > 1 and (typed := _typed(value)):
+                cell.value, cell.number_format = typed
+            else:
+                _write_text(cell, text, overflow)
+            cell.alignment = _WRAPPED if "\n" in text or len(text) > _MAX_WIDTH else _TOP
+            widths[index] = max(widths[index], *map(len, text.split("\n")))
+    for index, width in enumerate(widths, 1):
+        sheet.column_dimensions[get_column_letter(index)].width = min(width + 4, _MAX_WIDTH)
+        sheet.cell(1, index).font = Font(name="Calibri", size=11, bold=True)
+        sheet.cell(1, index).fill = PatternFill("solid", fgColor="DDE5F0")
+    if table.columns:
+        sheet.freeze_panes = "A2"
+        sheet.auto_filter.ref = sheet.dimensions
+
+
+def _sheet_name(wanted: str, taken: Sequence[str]) -> str:
+    base = re.sub(r"[\\/?*:\[\]\s\U00010000-\U0010ffff]+", " ", visible(wanted))
+    base = base.strip(" '")[:31].strip(" '") or "Data"
+    used = {"history", *(name.casefold() for name in taken)}  # Excel reserves "History".
+    names = (f"{base[:25]} ({n})" if n > 1 else base for n in range(1, len(used) + 2))
+    return next(name for name in names if name.casefold() not in used)
+
+
+def _write_text(cell: Any, text: str, overflow: list[tuple[Cell, ...]]) -> None:
+    if len(_escaped(text).encode("utf-16-le")) // 2 > _MAX_CELL_UNITS:
+        place = f"{cell.parent.title}!{cell.coordinate}"
+        parts = (text[at : at + _PART_CHARS] for at in range(0, len(text), _PART_CHARS))
+        overflow += [(place, number, part) for number, part in enumerate(parts, 1)]
+        text = f'{text[:1000]}… [cut: the whole text is on the sheet "{LONG_TEXT}"]'
+    cell.value = _escaped(text)
+    cell.data_type = "s"  # openpyxl takes "=…" for a formula and "#N/A" for an error.
+    if text.startswith(("=", "+", "-", "@", "'")) or text.isdigit():
+        cell.quotePrefix = True  # Still text after the person edits the cell.
+
+
+def _escaped(text: str) -> str:
+    """Excel reads _x0041_ as the letter A."""
+    return re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text)
+
+
+def _typed(value: Cell) -> tuple[Any, str] | None:
+    """The value and its number format, or None for what has to be text."""
+    if isinstance(value, bool):
+        return value, "General"
+    if isinstance(value, str):
+        return _moment(value)
+    if isinstance(value, float) and type(value) is float and math.isfinite(value):
+        return value, "General"  # Computed, so its last digits are noise.
+    written = Decimal(repr(value))
+    _, digits, exponent = written.as_tuple()
+    if len(digits) > _MAX_DIGITS or not isinstance(exponent, int) or abs(exponent) > 290:
+        return None
+    if exponent > 0 or exponent < -_MAX_DIGITS:
+        return value, "General"
+    return value, f"0.{'0' * -exponent}".rstrip(".")
+
+
+def _moment(text: str) -> tuple[Any, str] | None:
+    if found := _ISO.fullmatch(text):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text)
+            if moment.date() < _FIRST_DAY:
+                return None
+            if len(text) == len("yyyy-mm-dd"):
+                return moment.date(), "yyyy-mm-dd"
+            # Excel has no time zones: the cell has the clock time, and its format shows the offset.
+            zone = f' "{found[2].replace("Z", "UTC")}"' if found[2] else ""
+            return moment.replace(tzinfo=None), f"yyyy-mm-dd hh:mm{':ss' if found[1] else ''}{zone}"
+    return None
