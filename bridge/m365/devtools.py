@@ -1,0 +1,118 @@
+"""A small DevTools Protocol client, for one thread."""
+
+import json
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, Self
+
+from websockets.exceptions import WebSocketException
+from websockets.sync.client import connect
+
+from .clock import Stopwatch
+
+Json = dict[str, Any]
+Listener = Callable[[str, Json], None]
+
+POLL = 0.1
+
+# At debug level websockets logs every message, and some hold the page's access token. This
+# logger is outside the logging tree, so no configuration can switch it on.
+_SILENT = logging.Logger("silent", logging.CRITICAL + 1)
+
+
+class BrowserLost(Exception):
+    """The browser or the tab closed, crashed or stopped answering."""
+
+
+class CommandFailed(BrowserLost):
+    """The browser turned a command down, mostly because the page changed under it."""
+
+
+class DevTools:
+    """Events reach `listeners`, by session, while a call or `listen` waits. None is kept."""
+
+    def __init__(self, address: str, timeout: float) -> None:
+        self.listeners: dict[str, Listener] = {}
+        self._timeout = timeout
+        self._last_id = 0
+        self._lost: dict[str, str] = {}
+        self._stack = ExitStack()
+        try:
+            self._socket = self._stack.enter_context(
+                connect(
+                    address,
+                    proxy=None,
+                    compression=None,
+                    open_timeout=timeout,
+                    ping_interval=None,
+                    close_timeout=1,
+                    max_size=None,
+                    max_queue=None,
+                    logger=_SILENT,
+                )
+            )
+        except (OSError, WebSocketException):
+            raise BrowserLost("the browser does not answer") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def attach(self, target: str, listener: Listener) -> str:
+        session = self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]
+        self.listeners[session] = listener
+        return session
+
+    def post(self, method: str, session: str = "", /, **params: Any) -> int:
+        """Send a command without waiting for its result."""
+        self._last_id += 1
+        message: Json = {"id": self._last_id, "method": method, "params": params}
+        if session:
+            message["sessionId"] = session
+        try:
+            self._socket.send(json.dumps(message))
+        except (OSError, WebSocketException):
+            raise BrowserLost("the browser was closed") from None
+        return self._last_id
+
+    def call(self, method: str, session: str = "", /, **params: Any) -> Json:
+        command = self.post(method, session, **params)
+        waited = Stopwatch()
+        while waited.elapsed < self._timeout:
+            if (result := self.result_of(command, session)) is not None:
+                return result
+        raise BrowserLost("the browser stopped answering")
+
+    def result_of(self, command: int, session: str) -> Json | None:
+        """Wait a moment for a posted command's result."""
+        if session in self._lost:
+            raise BrowserLost(self._lost[session])
+        message = self._receive(POLL)
+        if message.get("id") != command:
+            return None
+        if "error" in message:
+            raise CommandFailed(f"the browser said: {message['error'].get('message')}")
+        return message["result"]
+
+    def listen(self, seconds: float = POLL) -> None:
+        """Wait at most this long for the next event."""
+        self._receive(seconds)
+
+    def _receive(self, seconds: float) -> Json:
+        try:
+            message: Json = json.loads(self._socket.recv(seconds))
+        except TimeoutError:
+            return {}
+        except (OSError, WebSocketException):
+            raise BrowserLost("the browser was closed") from None
+        method, session = message.get("method"), message.get("sessionId", "")
+        if method == "Inspector.targetCrashed":
+            self._lost[session] = "the tab crashed"
+        elif method == "Target.detachedFromTarget":
+            self._lost[message["params"]["sessionId"]] = "the tab was closed"
+        elif method and session in self.listeners:
+            self.listeners[session](method, message.get("params", {}))
+        return message

@@ -1,0 +1,140 @@
+"""Fetches a link with the browser's sign-in, in a tab of its own."""
+
+import base64
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+from urllib.parse import urlsplit
+
+from ...errors import Cancelled, NetworkDown, SaveFailed, StepFailed
+from ..backend import Watcher
+from .clock import Stopwatch
+from .devtools import BrowserLost, CommandFailed, DevTools, Json
+
+_CHUNK = 1 << 20
+_REDIRECTS = range(300, 400)
+_CHALLENGES = (401, 407)
+
+
+class Download:
+    """The response is taken before the browser acts on it, so no viewer or folder is involved."""
+
+    def __init__(self, devtools: DevTools, seconds: dict[str, float], watcher: Watcher) -> None:
+        self._devtools = devtools
+        self._seconds = seconds
+        self._watcher = watcher
+        self._responses: deque[Json] = deque()
+        self._session = ""
+        self._waited = Stopwatch()
+
+    def save(self, url: str, target: Path) -> None:
+        devtools = self._devtools
+        tab = devtools.call("Target.createTarget", url="about:blank", background=True)["targetId"]
+        partial = target.with_name(f".{target.name}.part")
+        try:
+            self._session = devtools.attach(tab, self._on_event)
+            pattern = {"resourceType": "Document", "requestStage": "Response"}
+            devtools.call("Fetch.enable", self._session, patterns=[pattern])
+            devtools.post("Page.navigate", self._session, url=url)
+            response = self._await_file(tab, urlsplit(url).netloc)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                self._copy(response, file)
+            partial.replace(target)
+        except OSError as error:
+            raise SaveFailed(
+                f"cannot be written ({error.strerror})",
+                place=str(target),
+                way_out="Close it if a program has it open, check the disk, and retry.",
+            ) from error
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+            with suppress(BrowserLost):
+                devtools.call("Target.closeTarget", targetId=tab)
+
+    def _on_event(self, method: str, params: Json) -> None:
+        if method == "Fetch.requestPaused":
+            self._responses.append(params)
+
+    def _await_file(self, tab: str, host: str) -> Json:
+        page_at = ""
+        while self._waited.elapsed < self._seconds["download_start"]:
+            self._check_cancelled()
+            if not self._responses:
+                self._devtools.listen()
+                continue
+            response = self._responses.popleft()
+            if response["frameId"] == tab:
+                if _is_file(response, host):
+                    return response
+                if response["responseStatusCode"] not in _REDIRECTS:
+                    page_at = urlsplit(response["request"]["url"]).netloc
+            # A page may be a silent sign-in that leads on to the file.
+            self._devtools.post(
+                "Fetch.continueRequest", self._session, requestId=response["requestId"]
+            )
+        if not page_at:
+            raise StepFailed(
+                f"The download from {host} did not start within "
+                f"{self._seconds['download_start']:g} seconds.",
+                way_out="Try the link in your browser.",
+            )
+        raise StepFailed(
+            f"The link gave a web page at {page_at} instead of a file.",
+            way_out="If that is a sign-in, run `sortie login` and open the link in that window "
+            "once. Otherwise use a link to the file itself.",
+        )
+
+    def _copy(self, response: Json, file: BinaryIO) -> None:
+        broke_off = StepFailed("The download broke off before its end.", way_out="Retry the run.")
+        try:
+            body = self._call("Fetch.takeResponseBodyAsStream", requestId=response["requestId"])
+            chunk: Json = {}
+            while not chunk.get("eof"):
+                chunk = self._call("IO.read", handle=body["stream"], size=_CHUNK)
+                data: str = chunk["data"]
+                file.write(base64.b64decode(data) if chunk.get("base64Encoded") else data.encode())
+        except CommandFailed:
+            raise broke_off from None
+        headers = _headers(response)
+        length = "" if "content-encoding" in headers else headers.get("content-length", "")
+        if length.isdecimal() and int(length) != file.tell():
+            raise broke_off
+
+    def _call(self, method: str, **params: Any) -> Json:
+        command = self._devtools.post(method, self._session, **params)
+        while self._waited.elapsed < self._seconds["download"]:
+            self._check_cancelled()
+            if (result := self._devtools.result_of(command, self._session)) is not None:
+                return result
+        raise StepFailed(
+            f"The download did not finish within {self._seconds['download']:g} seconds.",
+            way_out="For a large file, raise the setting m365.timing.download.",
+        )
+
+    def _check_cancelled(self) -> None:
+        if self._watcher.cancelled():
+            raise Cancelled
+
+
+def _headers(response: Json) -> dict[str, str]:
+    listed: list[Json] = response.get("responseHeaders", [])
+    return {header["name"].lower(): header["value"].lower() for header in listed}
+
+
+def _is_file(response: Json, host: str) -> bool:
+    if reason := response.get("responseErrorReason"):
+        raise NetworkDown(f"{host} could not be reached ({reason}).", way_out="Check the network.")
+    status: int = response["responseStatusCode"]
+    if status in _REDIRECTS or status in _CHALLENGES:
+        return False
+    if status >= 400:
+        raise StepFailed(
+            f"{host} answered the link with HTTP {status}.",
+            way_out="Check that the file is still there and that it is shared with you.",
+        )
+    headers = _headers(response)
+    is_page = headers.get("content-type", "").startswith(("text/html", "application/xhtml"))
+    return not is_page or headers.get("content-disposition", "").startswith("attachment")

@@ -1,0 +1,204 @@
+"""One request, from choosing its chat to its reply."""
+
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from ...errors import NoAnswer
+from ...models import AgentName, Allowance, Reply
+from ...prompts import render
+from ...settings import Settings
+from ..backend import Exchange, Request
+from ..rebuild import with_history
+from . import composer, controls
+from .devtools import BrowserLost
+from .listener import Listener, Lost, Tap, letters
+from .notebook import Chat, Notebook, digest
+from .page import Page
+from .tabs import Tabs, editor_ready
+from .wire import ChatFull, TurnReader
+
+_MOST_GO_AHEADS = 2
+
+
+def identity(request: Request, handle: str) -> str:
+    return digest(request.text, request.history, handle)
+
+
+class Sending:
+    def __init__(
+        self,
+        settings: Settings,
+        tabs: Tabs,
+        page: Page,
+        notebook: Notebook,
+        request: Request,
+        tap: Tap | None = None,
+    ) -> None:
+        self.page = page
+        self.left = False
+        """A message has left, so starting over would spend another."""
+        self._settings = settings
+        self._tabs = tabs
+        self._notebook = notebook
+        self._request = request
+        self._tap = tap
+        self._handle = request.handle
+        self._used = 0
+        self._notes: list[str] = []
+
+    def send(self) -> Reply:
+        self.page.run("remember", {"pending": None})
+        if self._reopen():
+            with suppress(ChatFull):
+                return self._converse(self._request.text, agent=None)
+        request = self._request
+        text = with_history(request, self._settings.prompt_char_budget)
+        self._new_chat()
+        return self._converse(text, request.options.agent)
+
+    def recover(self) -> Reply | None:
+        pending = self.page.run("pending")
+        if not pending or pending["request"] != identity(self._request, self._handle):
+            return None
+        listener = Listener(self.page, self._settings, pending["text"], pending["known"], None)
+        reply = listener.reply()
+        # On the page, only the work before it tells a report from a plan.
+        may_be_plan = self._request.options.agent == "researcher" and not listener.saw_agent_work
+        if reply.uncertain or may_be_plan:
+            return None
+        self._used, self._notes = pending["used"], pending["notes"]
+        return self._finish(reply)
+
+    def _reopen(self) -> bool:
+        """Bring up the request's chat, if it has room and is exactly where the history is."""
+        request, settings = self._request, self._settings
+        chat = self._notebook.chats.get(request.handle)
+        if not request.history or chat is None or chat.history != digest(request.history):
+            return False
+        if chat.used >= (chat.total or settings.messages_per_chat) - settings.rollover_margin:
+            return False
+
+        def there() -> bool:
+            view = self.page.look()
+            return _address(view.url) == chat.url and not view.stop and self._shown() == chat.shown
+
+        if not there():
+            if not self._tabs.is_chat(chat.url):
+                return False
+            self.page = self._tabs.load(self.page, chat.url)
+            self.page.await_quiet_network()
+            self.page.until(lambda: self.page.look().turns, self.page.seconds["reopen"])
+            if not self.page.until(there, self.page.seconds["page_steady"]):
+                return False
+        self._used = chat.used
+        return True
+
+    def _shown(self) -> str:
+        turn = self.page.last_turn()
+        return digest(letters(turn.question or ""), letters(turn.text)) if turn.text else ""
+
+    def _new_chat(self) -> None:
+        page, scale = self.page, self._settings.pacing.scale
+
+        def empty() -> bool:
+            view = page.look()
+            fresh = not (view.turns or view.questions or view.stop)
+            return fresh and editor_ready(page, view, scale)
+
+        if not (page.run("click", "new_chat") and page.until(empty, page.seconds["new_chat"])):
+            self.page = page = self._tabs.load(page)
+            if not empty():
+                raise NoAnswer(
+                    "Copilot's page would not open a new chat, so nothing was sent.",
+                    way_out="`sortie doctor` helps to mend the setting m365.selectors.new_chat.",
+                )
+        page.await_quiet_network()
+        page.pause(page.seconds["after_new_chat"])
+        self._handle, self._used = uuid.uuid4().hex, 0
+
+    def _converse(self, text: str, agent: AgentName | None) -> Reply:
+        settings, options = self._settings, self._request.options
+        self._notes = [
+            *controls.set_work(self.page, settings.work_iq, options.sources),
+            *controls.set_mode(self.page, options.model or settings.m365.mode),
+        ]
+        reply, reader = self._turn(text, agent, with_files=True)
+        if not self._notes:
+            self._notes += controls.contradiction(reader.work, options.sources)
+        for _ in range(_MOST_GO_AHEADS):
+            if reader.is_plan:
+                self.page.watcher.status("Researcher made a plan. Telling it to go ahead.")
+                reply, reader = self._turn(render("research_go_ahead"), None, with_files=False)
+        if reader.is_plan:
+            raise NoAnswer(
+                "Researcher kept asking about its plan instead of carrying it out.",
+                way_out="Answer its questions in the prompt: scope, period and sources.",
+            )
+        if agent and reader.agent != agent:
+            self._notes.append(f"Copilot did not confirm that its {agent} agent gave this answer.")
+        return self._finish(reply)
+
+    def _turn(
+        self, text: str, agent: AgentName | None, *, with_files: bool
+    ) -> tuple[Reply, TurnReader]:
+        chat = _address(self.page.look().url)
+        try:
+            return self._try_turn(text, agent, with_files)
+        except Lost:
+            if self._used > 1 and _address(self.page.look().url) != chat:
+                raise
+            self.page.watcher.status("Copilot did not react. Sending the message once more.")
+            self._notes.append("Copilot did not react to the message, so it was sent twice.")
+            # A message that never left the editor still has its attachments.
+            return self._try_turn(text, agent, with_files and not self.page.run("editorText"))
+
+    def _try_turn(
+        self, text: str, agent: AgentName | None, with_files: bool
+    ) -> tuple[Reply, TurnReader]:
+        page, pacing = self.page, self._settings.pacing
+        for file in self._request.files if with_files else ():
+            composer.attach(page, file)
+        since_last = max(0.0, time.time() - self._notebook.last_turn_ended)
+        page.pause(pacing.between_prompts_sec * pacing.scale - since_last)
+        known = page.look().turns
+        listener = Listener(page, self._settings, text, known, self._tap)
+        self._used += 1
+        # Kept in the page, where `recover` finds it if this process dies.
+        pending = {
+            "request": identity(self._request, self._handle),
+            "text": text,
+            "known": known,
+            "used": self._used,
+            "notes": self._notes,
+        }
+        composer.submit(page, text, agent, pending, self._announce)
+        try:
+            return listener.reply(), listener.reader
+        finally:
+            self._notebook.last_turn_ended = time.time()
+
+    def _announce(self) -> None:
+        self.page.watcher.leaving(self._handle)
+        self.left = True
+        self._notebook.chats.pop(self._handle, None)
+
+    def _finish(self, reply: Reply) -> Reply:
+        request, allowance = self._request, reply.allowance or Allowance()
+        with suppress(BrowserLost):
+            if shown := self._shown():
+                self._notebook.chats[self._handle] = Chat(
+                    url=_address(self.page.look().url),
+                    history=digest((*request.history, Exchange(request.text, reply.text))),
+                    shown=shown,
+                    used=allowance.chat_used or self._used,
+                    total=allowance.chat_total,
+                )
+        return replace(reply, handle=self._handle, notes=(*self._notes, *reply.notes))
+
+
+def _address(url: str) -> str:
+    """Without the query and the fragment, where a sign-in leaves its codes."""
+    return urlsplit(url)._replace(query="", fragment="").geturl()

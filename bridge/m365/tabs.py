@@ -1,0 +1,190 @@
+"""Gets a tab to the point where the chat page takes text, or says what is in the way."""
+
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from ...errors import BackendUnavailable, Cancelled, NetworkDown, SignInNeeded
+from ...settings import M365Settings
+from ..backend import Watcher
+from .clock import Stopwatch
+from .devtools import POLL, BrowserLost, DevTools, Json
+from .page import Page, View
+from .tuning import Tuning
+
+_BLANK = "about:blank"
+_MOST_LOST_TABS = 5
+# An editor that never shows Lexical's mark is trusted after this many times the usual wait.
+_PLAIN_EDITOR_FACTOR = 3
+
+
+def editor_ready(page: Page, view: View, scale: float) -> bool:
+    """The page replaces its editor a few times after loading, and text in an old one is lost."""
+    steady = page.seconds["editor_steady"] * (min(scale, 1) if view.warm else 1)
+    if not view.lexical:
+        steady *= _PLAIN_EDITOR_FACTOR
+    return bool(view.editor) and not view.human_check and view.editor_age >= steady
+
+
+class Tabs:
+    def __init__(
+        self, devtools: DevTools, m365: M365Settings, tuning: Tuning, scale: float, watcher: Watcher
+    ) -> None:
+        self._devtools = devtools
+        self._m365 = m365
+        self._tuning = tuning
+        self._scale = scale
+        self._watcher = watcher
+
+    def is_chat(self, url: str) -> bool:
+        try:
+            address = urlsplit(url)
+        except ValueError:
+            return False
+        host = f".{address.hostname}"
+        return address.netloc.lower() == urlsplit(self._m365.chat_url).netloc.lower() or (
+            address.scheme == "https"
+            and any(host.endswith(f".{known.lower()}") for known in self._m365.chat_hosts)
+        )
+
+    def existing(self) -> Page | None:
+        """The chat tab as it is. One that crashed or hangs is closed."""
+        for tab in self._chat_tabs():
+            try:
+                return self._attach(tab["targetId"])
+            except BrowserLost:
+                # Closing the last tab would end the browser.
+                self._blank_tab()
+                self._close(tab["targetId"])
+        return None
+
+    def ready(self, patience: float, *, show: bool = False) -> Page:
+        """The chat tab, signed in. The person gets `patience` seconds for what only they can do."""
+        page = self.existing()
+        if page is None:
+            page = self._opened()
+        elif (view := page.look()).spoiled or not (view.editor or view.human_check):
+            self._navigate(page, self._m365.chat_url)
+        if show:
+            page.call("Page.bringToFront")
+        return self._await_editor(page, patience)
+
+    def survey(self) -> dict[str, str]:
+        """Which selector finds each part, also on a page whose editor cannot be found."""
+        try:
+            page = self.ready(self._tuning.seconds["sign_in_notice"])
+        except BackendUnavailable:
+            return self._replacement().run("survey")
+        # Send exists only while there is text.
+        borrowed = not page.run("editorText") and not page.look().stop
+        if borrowed:
+            page.run("focus")
+            page.call("Input.insertText", text=".")
+            page.until(lambda: page.run("survey")["send"], page.seconds["typing"])
+        found: dict[str, str] = page.run("survey")
+        if borrowed:
+            page.press("Backspace")
+        return found
+
+    def load(self, page: Page, url: str = "") -> Page:
+        """Load the chat page anew. A sign-in on the way may end in another tab."""
+        self._navigate(page, url or self._m365.chat_url)
+        return self._await_editor(page, self._tuning.seconds["sign_in_send"])
+
+    def _navigate(self, page: Page, url: str) -> None:
+        if error := page.navigate(url):
+            raise self._unreachable(page, error)
+
+    def _unreachable(self, page: Page, error: str) -> NetworkDown:
+        with suppress(BrowserLost):
+            page.navigate(_BLANK)
+        return NetworkDown(
+            f"Copilot's page at {urlsplit(self._m365.chat_url).netloc} did not load ({error}).",
+            way_out="Check the network, the VPN and the setting m365.chat_url.",
+        )
+
+    def _await_editor(self, page: Page, patience: float) -> Page:
+        seconds = self._tuning.seconds
+        loading, gated = Stopwatch(), Stopwatch()
+        asked, lost_tabs = False, 0
+        while True:
+            if self._watcher.cancelled():
+                raise Cancelled
+            try:
+                view = page.look()
+                if self.is_chat(view.url) and editor_ready(page, view, self._scale):
+                    page.run("remember", {"warm": True})
+                    return page
+                if view.url.startswith("chrome-error:"):
+                    raise self._unreachable(page, "the connection failed")
+                if not self.is_chat(view.url) and (elsewhere := self._other_chat_tab(page)):
+                    page = elsewhere
+                elif task := self._task_for_person(view):
+                    loading.restart()
+                    if not asked and gated.elapsed >= min(seconds["sign_in_notice"], patience / 2):
+                        asked = True
+                        self._watcher.status(f"Please {task} in Sortie's browser window.")
+                        page.call("Page.bringToFront")
+                    if gated.elapsed >= patience:
+                        raise self._give_up(page, view, task)
+                elif loading.elapsed >= seconds["page_load"]:
+                    raise _no_editor(page)
+                page.run("changed", POLL)
+            except BrowserLost:
+                lost_tabs += 1
+                if lost_tabs > _MOST_LOST_TABS:
+                    raise
+                page = self._replacement()
+
+    def _task_for_person(self, view: View) -> str:
+        if view.human_check:
+            return "complete the human check"
+        return "" if self.is_chat(view.url) or view.url == _BLANK else "sign in to Microsoft 365"
+
+    def _other_chat_tab(self, page: Page) -> Page | None:
+        others = [tab for tab in self._chat_tabs() if tab["targetId"] != page.target]
+        return self._attach(others[0]["targetId"]) if others else None
+
+    def _replacement(self) -> Page:
+        return self.existing() or self._opened()
+
+    def _opened(self) -> Page:
+        page = self._attach(self._blank_tab())
+        self._navigate(page, self._m365.chat_url)
+        return page
+
+    def _give_up(self, page: Page, view: View, task: str) -> SignInNeeded:
+        # Each try opens its own tab, so as not to disturb a sign-in under way. One is enough.
+        host = urlsplit(view.url).netloc
+        if sum(urlsplit(tab["url"]).netloc == host for tab in self._tabs()) > 1:
+            self._close(page.target)
+        return SignInNeeded(f"Copilot needs you to {task}.", way_out="Run `sortie login`.")
+
+    def _tabs(self) -> list[Json]:
+        targets = self._devtools.call("Target.getTargets")["targetInfos"]
+        return [tab for tab in targets if tab["type"] == "page" and not tab.get("subtype")]
+
+    def _chat_tabs(self) -> list[Json]:
+        return [tab for tab in self._tabs() if self.is_chat(tab["url"])]
+
+    def _blank_tab(self) -> str:
+        blank = next((tab for tab in self._tabs() if tab["url"] == _BLANK), None)
+        return (blank or self._devtools.call("Target.createTarget", url=_BLANK))["targetId"]
+
+    def _attach(self, target: str) -> Page:
+        page = Page(self._devtools, target, self._tuning, self._watcher)
+        page.prepare()
+        return page
+
+    def _close(self, target: str) -> None:
+        with suppress(BrowserLost):
+            self._devtools.call("Target.closeTarget", targetId=target)
+
+
+def _no_editor(page: Page) -> BackendUnavailable | NetworkDown:
+    if not page.run("loaded"):
+        return NetworkDown("Copilot's page did not finish loading.", way_out="Check the network.")
+    return BackendUnavailable(
+        "Copilot's page loaded, but Sortie cannot find its message box.",
+        way_out="Run `sortie login` to see the page. If it has changed, "
+        "`sortie doctor` helps to mend the setting m365.selectors.editor.",
+    )
