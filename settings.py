@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -199,6 +200,26 @@ class Settings(BaseSettings):
         return (env_settings, init_settings)
 
 
+class _FileSettings(Settings):
+    @classmethod
+    def settings_customise_sources(  # pyright: ignore[reportIncompatibleMethodOverride]
+        cls, settings_cls: type[BaseSettings], **sources: PydanticBaseSettingsSource
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return (sources["init_settings"],)
+
+
+def setting_fields() -> dict[str, FieldInfo]:
+    """Every setting by its dotted key."""
+    fields: dict[str, FieldInfo] = {}
+    for name, field in Settings.model_fields.items():
+        if isinstance(field.default, Section):
+            inner = type(field.default).model_fields
+            fields |= {f"{name}.{key}": value for key, value in inner.items()}
+        elif not field.exclude:
+            fields[name] = field
+    return fields
+
+
 def config_file() -> Path:
     return default_home() / "config.toml"
 
@@ -216,12 +237,12 @@ def read_config_text() -> str:
         ) from error
 
 
-def parse_settings(config_text: str) -> Settings:
-    """The settings that this text of config.toml gives, under the current environment."""
+def parse_settings(config_text: str, *, environment: bool = True) -> Settings:
+    """The settings that this text of config.toml gives, with or without SORTIE_ variables."""
     place = str(config_file())
     try:
         values: dict[str, Any] = tomllib.loads(config_text)
-        settings = Settings(**values)
+        settings = Settings(**values) if environment else _FileSettings(**values)
     except tomllib.TOMLDecodeError as error:
         raise InvalidInput(
             f"not valid TOML: {error}",

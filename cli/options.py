@@ -1,13 +1,13 @@
 """Options that several commands share."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from ..errors import InvalidInput
+from ..models import BackendName
 
 HERE = Path()
 
@@ -21,6 +21,9 @@ Assignments = Annotated[
     list[str] | None,
     Parameter(name="--set", help="KEY=VALUE for a placeholder or an input.", json_list=False),
 ]
+Backend = Annotated[BackendName | None, Parameter(help="Use this backend, not the configured one.")]
+Detach = Annotated[bool, Parameter(help="Leave the run to the service, and return at once.")]
+RunId = Annotated[str, Parameter(help="A run's id, or its first characters.")]
 Moment = Annotated[str, Parameter(help="The run's clock, such as 2027-03-11T14:00.")]
 
 
@@ -36,20 +39,3 @@ def parse_assignments(assignments: Sequence[str] | None) -> dict[str, str]:
             )
         values[key.strip()] = value
     return values
-
-
-def parse_moment(text: str, option: str = "--at") -> datetime:
-    """The time that an option names, or now. Without an offset it is local time."""
-    from tzlocal import get_localzone
-
-    if not text:
-        return datetime.now(get_localzone())
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise InvalidInput(
-            f"{text!r} is not a date or time",
-            place=option,
-            way_out="Write it like 2027-03-11 or 2027-03-11T14:00.",
-        ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=get_localzone())

@@ -1,1 +1,40 @@
-"""One Prefect flow for each kind of work."""
+"""One Prefect flow for each kind of work. Importing this package does not import Prefect."""
+
+from importlib import import_module
+from typing import Any
+
+
+def _field(type_: str, title: str, description: str) -> dict[str, Any]:
+    return {"type": type_, "title": title, "description": description}
+
+
+_PROJECT = {"project": _field("string", "Project", "The project's folder.")}
+_FILE = {
+    **_PROJECT,
+    "name": _field("string", "Name", "The file to run."),
+    "inputs": _field("object", "Inputs", "Values for its placeholders or inputs."),
+    "at": _field("string", "Clock", "The run's clock, such as 2027-03-11T14:00. Empty: its start."),
+    "yes": _field("boolean", "Approve", "Approve this run's ordinary scripts and downloads."),
+    "limit": _field("integer", "Limit", "A trial: only this many items of each list."),
+    "until": _field("string", "Until", "A trial: stop after this step."),
+}
+
+FLOW_PARAMETERS: dict[str, dict[str, dict[str, Any]]] = {
+    "runbook": _FILE,
+    "fetch": _FILE,
+    "ask": {
+        "text": _field("string", "Question", "The prompt."),
+        "backend": _field("string", "Backend", "Empty: the configured one."),
+        "model": _field("string", "Model", "A model or a response mode. Empty: as configured."),
+        "sources": _field("string", "Sources", "work or web. Empty: as it is."),
+    },
+}
+"""Each kind of flow, with its form in the UI. Commands register it without importing the flow."""
+
+
+def entrypoint(kind: str) -> str:
+    return f"{__name__}.{kind}.{kind}"
+
+
+def all_flows() -> dict[str, Any]:
+    return {kind: getattr(import_module(f"{__name__}.{kind}"), kind) for kind in FLOW_PARAMETERS}

@@ -4,13 +4,13 @@ import time
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlmodel import col, select, update
+from sqlmodel import col, func, select, update
 
 from .database import Store
 from .tables import Event, RunRecord
 
 Outcome = Literal["completed", "failed", "cancelled"]
-EventKind = Literal["log", "note", "output"]
+EventKind = Literal["log", "note", "output", "resumed"]
 
 
 class Runs(Store):
@@ -21,6 +21,11 @@ class Runs(Store):
     def add(self, record: RunRecord) -> None:
         with self._session() as session:
             session.add(record)
+
+    def ids_starting_with(self, prefix: str) -> Sequence[str]:
+        query = select(RunRecord.id).where(col(RunRecord.id).startswith(prefix, autoescape=True))
+        with self._session() as session:
+            return session.exec(query.limit(10)).all()
 
     def last_completed(self, project: str, kind: str, name: str) -> RunRecord | None:
         query = (
@@ -50,6 +55,11 @@ class Events(Store):
         query = select(Event).filter_by(run_id=run_id).where(col(Event.id) > event_id)
         with self._session() as session:
             return session.exec(query.order_by(col(Event.id))).all()
+
+    def count(self, run_id: str, kind: EventKind, since: float) -> int:
+        query = select(func.count()).where(Event.run_id == run_id, Event.kind == kind)
+        with self._session() as session:
+            return session.exec(query.where(Event.at >= since)).one()
 
     def distinct(self, run_id: str, kind: EventKind) -> list[tuple[str, str]]:
         """Each step and text once, as a replay tells them again."""

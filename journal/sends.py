@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlmodel import col, func, select, update
+from sqlmodel import col, delete, func, select, update
 
 from ..models import Reply
 from .database import Store
@@ -23,6 +23,11 @@ class Sends(Store):
         with self._session() as session:
             session.exec(update(Send).filter_by(id=send.id).values(**values))
         send.sqlmodel_update(values)
+
+    def discard(self, send: Send) -> None:
+        """Forget a message that never left."""
+        with self._session() as session:
+            session.exec(delete(Send).filter_by(id=send.id))
 
     def of_turn(self, step: StepRecord, conversation: str, turn: int) -> Sequence[Send]:
         return self._matching(

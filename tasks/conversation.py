@@ -24,12 +24,12 @@ class Conversation:
         *,
         backend: BackendName | None = None,
         fallback: Sequence[BackendName] = (),
-        options: ChatOptions = ChatOptions(),
+        options: ChatOptions | None = None,
     ) -> None:
         self._step = step
         self._name = name
         self._backends: list[BackendName] = [backend or step.run.settings.backend, *fallback]
-        self._options = options
+        self._options = options or ChatOptions()
         self._handles: dict[str, str] = {}
         self.history: list[Exchange] = []
 

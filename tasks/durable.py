@@ -16,7 +16,7 @@ from ..models import StepResult
 from .artifacts import transcript
 from .pauses import pause_for
 from .prefect_internals import run_as_task
-from .run import Run
+from .run import Run, park_if_winding_down
 from .step import Step
 
 
@@ -47,6 +47,7 @@ def run_step(
         raise StepFailed(record.error)
     if run.stop.is_set():
         raise Cancelled
+    park_if_winding_down()
 
     deadline = within.deadline if isinstance(within, Step) else math.inf
     if timeout is not None:
@@ -57,7 +58,7 @@ def run_step(
 
     def body() -> State:
         endings.append(_attempt(step, work))
-        if sends := run.journal.sends.of_attempt(record):
+        if not isinstance(endings[0], Waiting) and (sends := run.journal.sends.of_attempt(record)):
             step.show_markdown("transcript", transcript(sends))
         return _prefect_state(endings[0])
 

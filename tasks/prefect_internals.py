@@ -9,7 +9,9 @@ from prefect import Flow, Task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas import FlowRun, State
 from prefect.client.schemas.objects import TaskRunResult
+from prefect.events.worker import EventsWorker
 from prefect.flow_engine import run_flow
+from prefect.logging.handlers import APILogWorker
 from prefect.task_engine import run_task_sync
 
 
@@ -18,17 +20,28 @@ def run_claimed_flow(flow: Flow[..., Any], flow_run: FlowRun) -> None:
     run_flow(flow, flow_run=flow_run, return_type="state")
 
 
+def flush_records() -> None:
+    """Hand the server the logs and task states that still wait in Prefect's background workers."""
+    APILogWorker.drain_all(timeout=5)
+    EventsWorker.drain_all(timeout=5)
+
+
 def run_as_task(
     body: Callable[[], State], *, kind: str, name: str, task_run_id: UUID, upstream: Sequence[UUID]
 ) -> None:
     """Run `body` as a task run with a given id, and edges from task runs of earlier replays."""
+    edges: Any = {"needs": set(map(_as_input, upstream))}
     run_task_sync(
         _task(kind),
         task_run_id=task_run_id,
         parameters={"name": name, "body": body, "needs": None},
-        dependencies={"needs": {TaskRunResult(id=needed) for needed in upstream}},
+        dependencies=edges,
         return_type="state",
     )
+
+
+def _as_input(task_run_id: UUID) -> Any:
+    return TaskRunResult(id=task_run_id)
 
 
 @cache
@@ -52,3 +65,10 @@ def begin_sqlite_writes_immediately() -> None:
         return begin(self, session, True)
 
     AioSqliteConfiguration.begin_transaction = begin_immediate
+
+
+def server_app() -> Any:
+    """The ASGI app of `prefect server start`, to serve on a socket that we bound."""
+    from prefect.server.api.server import create_app
+
+    return create_app(final=True)

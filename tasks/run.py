@@ -2,16 +2,27 @@
 
 import threading
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
-from ..errors import SortieError
+from ..errors import RetryLater, SortieError
 from ..journal import Journal
 from ..settings import Settings
 from ..workspace.project import Project
 from .artifacts import Publisher
+from .presence import is_followed
 
 _stop_signals = WeakValueDictionary[str, threading.Event]()
+
+winding_down = threading.Event()
+"""Set when the service is told to stop. What is under way may finish; nothing new begins."""
+
+
+def park_if_winding_down() -> None:
+    if winding_down.is_set():
+        raise RetryLater(
+            "Sortie was stopped. The run goes on at its next start.", until=datetime.now(UTC)
+        )
 
 
 def stop_signal(run_id: str) -> threading.Event:
@@ -35,8 +46,6 @@ class Run:
     last_success: datetime | None
     """The clock of this file's last completed run."""
     stop: threading.Event
-    attended: bool = False
-    """A person started it and is waiting."""
     approve_ordinary: bool = False
     """`--yes`: ordinary scripts and downloads need no approval in this run."""
     trial: bool = False
@@ -44,6 +53,11 @@ class Run:
     max_messages: int | None = None
     """After each this many messages, the run asks for approval to go on."""
     artifacts: Publisher = field(default_factory=Publisher)
+
+    @property
+    def attended(self) -> bool:
+        """A person is following the run at this moment."""
+        return is_followed(self.settings.home, self.id)
 
     @property
     def project(self) -> Project:

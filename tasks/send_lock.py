@@ -13,12 +13,13 @@ from contextlib import contextmanager, suppress
 from enum import IntEnum
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from ..bridge.backend import Backend
 from ..bridge.registry import open_backend
 from ..models import BackendName
 from ..settings import Settings
+from .send_file import send_file
 from .send_slot import SendSlot
 from .step import Step
 
@@ -38,7 +39,7 @@ class Priority(IntEnum):
 
 class SendLock:
     def __init__(self, home: Path) -> None:
-        self._file = FileLock(home / "send.lock", thread_local=False)
+        self._file = send_file(home)
         self._slot = SendSlot()
         self._changed = threading.Condition()
         self._queue: list[tuple[Priority, int]] = []

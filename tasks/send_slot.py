@@ -21,7 +21,8 @@ class SendSlot:
 
     @cached_property
     def _client(self) -> SyncPrefectClient:
-        return get_client(sync_client=True)
+        # With settings of its own, this is not the client that closes with the current run.
+        return get_client({"timeout": 30}, sync_client=True)
 
     def take(self, settings: Settings) -> None:
         # The lease is not renewed, so it must outlast a plan and two go-aheads of an agent.

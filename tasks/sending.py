@@ -19,6 +19,7 @@ from ..journal.tables import Send
 from ..models import BackendName, Reply
 from .approval import Question, require_approval
 from .pauses import pause_for
+from .run import park_if_winding_down
 from .send_lock import Priority, send_lock_for
 from .step import Step
 
@@ -109,8 +110,11 @@ def _exchange(turn: Turn, backend: Backend, send: Send) -> None:
         if isinstance(error, LimitReached):
             error.until = error.until or datetime.now(UTC) + pause_for(error).look_again
             step.run.journal.accounts.remember_limit(turn.backend, error.cause, error.until)
-        # The message that was turned away cost nothing.
-        _close(step, send, "turned_away", error, messages=max(0, send.messages - 1))
+        if send.messages:
+            # The message that was turned away cost nothing.
+            _close(step, send, "turned_away", error, messages=send.messages - 1)
+        else:
+            step.run.journal.sends.discard(send)
         raise
     except Cancelled as error:
         _close(step, send, "cancelled", error)
@@ -160,6 +164,7 @@ def _close(step: Step, send: Send, state: str, error: object, **values: object) 
 
 def _check_allowance(turn: Turn) -> None:
     run = turn.step.run
+    park_if_winding_down()
     if limit := run.journal.accounts.limit(turn.backend):
         raise limit
     if run.settings.reserve and not run.attended:
@@ -209,9 +214,10 @@ class _Recorder(Watcher):
 
     def progress(self, text: str) -> None:
         now = time.monotonic()
-        if self._step.run.attended and now - self._last_partial >= PARTIAL_TEXT_INTERVAL_SEC:
+        if now - self._last_partial >= PARTIAL_TEXT_INTERVAL_SEC:
             self._last_partial = now
-            self._sends.change(self._send, partial=text)
+            if self._step.run.attended:
+                self._sends.change(self._send, partial=text)
 
     def status(self, message: str) -> None:
         self._step.log(message)

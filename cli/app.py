@@ -1,0 +1,134 @@
+"""The `sortie` command. Each command's module is imported only when it is used."""
+
+import inspect
+import io
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import islice
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+from ..errors import InvalidFile, InvalidInput, SortieError
+from . import console
+
+# Name, where it lives, and its line in `--help`.
+COMMANDS: dict[str, list[tuple[str, str, str]]] = {
+    "Get started": [
+        ("demo", "demo:demo", "Try a sample project against a scripted stand-in."),
+        ("login", "account:login", "Sign in to Copilot."),
+        ("config", "config:config", "Show or change settings."),
+    ],
+    "Write": [
+        ("init", "files:init", "Start a project."),
+        ("new", "files:new", "Add a file from a template."),
+        ("list", "files:list_files", "List what can run."),
+        ("check", "files:check", "Find mistakes without sending anything."),
+        ("show", "files:show", "Print the prompt that would be sent."),
+    ],
+    "Run": [
+        ("run", "running:run", "Run a runbook, fetch, chain, job or script."),
+        ("ask", "asking:ask", "Ask one question."),
+    ],
+    "Follow and steer": [
+        ("runs", "history:runs", "List recent runs."),
+        ("inspect", "history:inspect", "Show one run in full."),
+        ("wait", "steering:wait", "Wait for a run to end."),
+        ("retry", "steering:retry", "Run again what failed."),
+        ("cancel", "steering:cancel", "Stop a run."),
+        ("approve", "steering:approve", "Say yes to what a run is asking."),
+        ("reject", "steering:reject", "Say no to what a run is asking."),
+        ("resume", "account:resume", "Lift a remembered limit now."),
+    ],
+    "The service": [
+        ("up", "service:up", "Start the service."),
+        ("down", "service:down", "Stop the service and its browser."),
+        ("status", "service:status", "Show what runs, what waits and what is next."),
+        ("ui", "service:ui", "Open the dashboard."),
+        ("env", "service:env", "Print the variables for the stock prefect command."),
+    ],
+}
+# Every command takes these, before or after its name, whether or not it has a use for them.
+_SHARED_OPTIONS = {"-C": ("folder", 1), "--project": ("folder", 1), "--json": ("json", 0)}
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("sortie-flows")
+
+
+def build_app() -> App:
+    app = App(
+        name="sortie",
+        help="Durable runbooks, chains and jobs on Microsoft 365 Copilot Chat.",
+        version=_version,
+        default_parameter=Parameter(negative=()),
+        help_format="plaintext",
+        result_action="return_value",
+    )
+    for position, (title, commands) in enumerate(COMMANDS.items()):
+        group = Group(title, sort_key=position)
+        for order, (name, target, summary) in enumerate(commands):
+            app.command(
+                f"{__package__}.{target}", name=name, help=summary, group=group, sort_key=order
+            )
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        code = _dispatch(tokens)
+        sys.stdout.flush()
+    except SortieError as error:
+        code = _report(error, as_json="--json" in tokens)
+    except KeyboardInterrupt:
+        code = 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 1
+    sys.exit(code)
+
+
+def _dispatch(tokens: list[str]) -> int:
+    app = build_app()
+    try:
+        return app(_arranged(app, tokens), exit_on_error=False, print_error=False) or 0
+    except CycloptsError as error:
+        name = " ".join(error.command_chain or ())
+        help_command = f"sortie {name} --help" if name else "sortie --help"
+        raise InvalidInput(str(error), way_out=f"See `{help_command}`.") from error
+
+
+def _arranged(app: App, tokens: list[str]) -> list[str]:
+    """The command first, and without the shared options that it does not take."""
+    rest, shared = list[str](), list[tuple[str, list[str]]]()
+    remaining = iter(tokens)
+    for token in remaining:
+        if token == "--":
+            rest += [token, *remaining]
+        elif token in _SHARED_OPTIONS:
+            parameter, values = _SHARED_OPTIONS[token]
+            shared.append((parameter, [token, *islice(remaining, values)]))
+        else:
+            rest.append(token)
+    names, apps, others = app.parse_commands(rest)
+    command = apps[-1].default_command
+    taken = inspect.signature(command).parameters if command else {}
+    options = [token for parameter, written in shared if parameter in taken for token in written]
+    return [*names, *options, *others]
+
+
+def _report(error: SortieError, *, as_json: bool) -> int:
+    console.tell(str(error), "red")
+    if as_json:
+        problems = error.problems if isinstance(error, InvalidFile) else ()
+        console.say_json({"error": str(error), "problems": [asdict(each) for each in problems]})
+    return error.exit_code

@@ -1,0 +1,129 @@
+"""`sortie config`: show and change settings."""
+
+import difflib
+import json as json_text
+import os
+from typing import Annotated, Any, Literal, cast, get_args, get_origin
+
+import tomlkit
+from cyclopts import Parameter
+from pydantic import SecretStr
+from tomlkit.exceptions import TOMLKitError
+
+from ..errors import InvalidInput
+from ..settings import config_file, load_settings, parse_settings, read_config_text, setting_fields
+from ..workspace.atomic import write_atomic
+from . import console
+from .options import Json
+
+_FORMS = "config, config KEY, config set KEY VALUE or config unset KEY"
+
+
+def config(
+    *words: Annotated[
+        str,
+        Parameter(
+            help="Nothing lists all settings. KEY shows one. `set KEY VALUE` changes one, and "
+            "`unset KEY` restores its default.",
+            allow_leading_hyphen=True,
+        ),
+    ],
+    json: Json = False,
+) -> None:
+    match words:
+        case () | ("show" | "list",):
+            _show_all(json)
+        case ("set", key, value) | (key, value) if key not in ("set", "get", "unset"):
+            _change(_known(key), value, json)
+        case ("unset", key):
+            _change(_known(key), None, json)
+        case ("get", key) | (key,):
+            _show_one(_known(key), json)
+        case _:
+            raise InvalidInput(f"Write it as {_FORMS}.", way_out="Quote a value that has spaces.")
+
+
+def _show_all(json: bool) -> None:
+    values = load_settings().model_dump(mode="json")
+    if json:
+        console.say_json(values)
+        return
+    console.tell(f"From {config_file()} and SORTIE_ variables:", "dim")
+    for key in setting_fields():
+        console.say(f"{key} = {json_text.dumps(_at(values, key), ensure_ascii=False)}")
+
+
+def _show_one(key: str, json: bool) -> None:
+    value = _at(load_settings().model_dump(mode="json"), key)
+    if json:
+        console.say_json(value)
+        return
+    console.say(value if isinstance(value, str) else json_text.dumps(value, ensure_ascii=False))
+    if field := setting_fields().get(key):
+        console.tell(field.description or "", "dim")
+
+
+def _change(key: str, written: str | None, json: bool) -> None:
+    """Comments and layout of the file stay, and a value that is refused changes nothing."""
+    text = read_config_text()
+    try:
+        document = tomlkit.parse(text)
+    except TOMLKitError:
+        parse_settings(text)
+        raise
+    *sections, name = key.split(".")
+    table = cast("Any", document)
+    for section in sections:
+        table = table.setdefault(section, tomlkit.table())
+    if written is None:
+        table.pop(name, None)
+    else:
+        table[name] = _typed(key, written)
+    text = tomlkit.dumps(document)  # pyright: ignore[reportUnknownMemberType]
+    settings = parse_settings(text, environment=False)
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_atomic(config_file(), text.encode())
+    config_file().chmod(0o600)
+    value = _at(settings.model_dump(mode="json"), key)
+    if json:
+        console.say_json(value)
+    else:
+        console.say(f"{key} = {json_text.dumps(value, ensure_ascii=False)}")
+    if (variable := "SORTIE_" + key.upper().replace(".", "__")) in os.environ:
+        console.tell(f"{variable} is set here, and outranks the file.", "yellow")
+
+
+def _typed(key: str, written: str) -> Any:
+    """`42` is a number, unless the setting takes text. A lone value fills a list."""
+    field = setting_fields().get(key)
+    annotation = field.annotation if field else _entry_type(key)
+    if annotation in (str, SecretStr) or get_origin(annotation) is Literal:
+        return written
+    try:
+        value = tomlkit.value(written).unwrap()
+    except TOMLKitError:
+        value = written
+    return [value] if get_origin(annotation) is list and not isinstance(value, list) else value
+
+
+def _entry_type(key: str) -> Any:
+    return get_args(setting_fields()[key.rpartition(".")[0]].annotation)[1]
+
+
+def _known(key: str) -> str:
+    """A setting's key, or that of one entry in a setting that is a table."""
+    fields, key = setting_fields(), key.lower().replace("-", "_")
+    parent = fields.get(key.rpartition(".")[0])
+    if key in fields or (parent and get_origin(parent.annotation) is dict):
+        return key
+    close = difflib.get_close_matches(key, fields, 1)
+    raise InvalidInput(
+        f"There is no setting `{key}`.",
+        way_out=f"Did you mean `{close[0]}`?" if close else "`sortie config` lists them.",
+    )
+
+
+def _at(values: Any, key: str) -> Any:
+    for name in key.split("."):
+        values = values.get(name)
+    return values

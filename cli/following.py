@@ -1,0 +1,85 @@
+"""Live progress of a run in the terminal, and the questions that it asks on the way."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from ..deployments.client import Client, Progress
+from ..deployments.views import RunView
+from ..journal.tables import Approval, Event
+from . import console
+from .reports import pause_line
+
+_STYLES = {"note": "yellow", "resumed": "yellow", "output": "green"}
+
+
+def follow(
+    client: Client,
+    run_id: str,
+    *,
+    after_event: int = 0,
+    through_pauses: bool = False,
+    timeout: float | None = None,
+    show_event: Callable[[Event, RunView], None] | None = None,
+) -> RunView:
+    """Until the run ends, the time is up, or it parks for something that we cannot give it."""
+    deadline = time.monotonic() + timeout if timeout is not None else None
+    reports = client.follow(run_id, after_event, attend=not through_pauses)
+    spinner, announced = Spinner("dots"), ""
+    live = Live(spinner, console=console.err, transient=True, redirect_stdout=False)
+    try:
+        with closing(reports), live:
+            while True:
+                progress = next(reports)
+                run = progress.run
+                for event in progress.events:
+                    (show_event or _show_event)(event, run)
+                spinner.update(text=Text(_activity(progress)))
+                if run.is_final or (deadline is not None and time.monotonic() >= deadline):
+                    return run
+                if run.is_parked and not through_pauses:
+                    live.stop()
+                    if not _settled_here(client, run):
+                        return run
+                    live.start()
+                elif run.waiting_for and run.waiting_for != announced:
+                    announced = run.waiting_for
+                    console.tell(pause_line(run), "yellow")
+    except KeyboardInterrupt:
+        console.tell(f"The run goes on in the background. `sortie cancel {run_id[:8]}` stops it.")
+        raise
+
+
+def show_question(question: Approval) -> None:
+    if question.detail:
+        console.tell(question.detail)
+    console.tell(question.title, "bold")
+
+
+def _settled_here(client: Client, run: RunView) -> bool:
+    if run.state != "waiting_approval" or not console.can_ask():
+        return False
+    question = client.question(run.id)
+    if question is not None and question.approved is None:
+        show_question(question)
+        approved = console.confirm("Approve?")
+        client.decide(run.id, question.key, approved=approved, by="the terminal")
+    return True
+
+
+def _show_event(event: Event, run: RunView) -> None:
+    text = f"Saved {event.text}" if event.kind == "output" else event.text
+    step = f"{event.step}: " if event.step and event.step != run.name else ""
+    console.tell(f"{step}{text}", _STYLES.get(event.kind, "dim"))
+
+
+def _activity(progress: Progress) -> str:
+    if progress.reply_so_far:
+        return f"Receiving the reply: {len(progress.reply_so_far):,} characters"
+    if progress.reply_so_far is not None:
+        return "Waiting for the reply"
+    return progress.run.state.replace("_", " ").capitalize()

@@ -1,0 +1,62 @@
+"""`sortie run`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..deployments.client import Client
+from ..deployments.starting import check_run
+from ..settings import load_settings
+from ..workspace.project import Project
+from . import console
+from .connect import connect
+from .following import follow
+from .options import HERE, Assignments, Detach, Folder, Json, Moment, parse_assignments
+from .reports import report
+
+
+def run(
+    name: Annotated[str, Parameter(help="The runbook, fetch, chain, job or script.")],
+    /,
+    *,
+    values: Assignments = None,
+    at: Moment = "",
+    yes: Annotated[bool, Parameter(help="Approve its ordinary scripts and downloads.")] = False,
+    detach: Detach = False,
+    limit: Annotated[
+        int | None, Parameter(help="A trial that replaces no output: this many items of each list.")
+    ] = None,
+    until: Annotated[
+        str, Parameter(help="A trial that replaces no output: stop after this step.")
+    ] = "",
+    folder: Folder = HERE,
+    json: Json = False,
+) -> int:
+    settings = load_settings()
+    checked = check_run(
+        Project.open(folder, settings),
+        name,
+        settings,
+        inputs=parse_assignments(values),
+        at=at,
+        yes=yes,
+        limit=limit,
+        until=until,
+    )
+    for warning in checked.warnings:
+        console.tell(str(warning), "yellow")
+    client = connect(settings)
+    run_id = client.start(checked.deployment, checked.parameters)
+    return see_through(client, run_id, detach=detach, json=json)
+
+
+def see_through(client: Client, run_id: str, *, detach: bool, json: bool, after: int = 0) -> int:
+    """Follow the run and report it, or leave it to the service."""
+    if not detach:
+        return report(client, follow(client, run_id, after_event=after), json=json)
+    if json:
+        console.say_json(asdict(client.view(run_id)))
+    else:
+        console.say(f"Run {run_id[:8]} is under way. `sortie wait {run_id[:8]}` follows it.")
+    return 0

@@ -1,0 +1,219 @@
+"""The one client of the service, for every face. It does not import Prefect."""
+
+import time
+import uuid
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from ..errors import InvalidInput, ServiceError
+from ..journal import open_journal
+from ..journal.tables import Approval, Event
+from ..settings import Settings
+from ..tasks.presence import following
+from .api import Api, Json, NotFound, Unreachable
+from .home import origin
+from .registry import Deployment, project_tag, register
+from .service import Service
+from .views import FINAL_STATES, RunView, open_approval, state_of, view_of
+
+_UNFINISHED = ["SCHEDULED", "PENDING", "RUNNING", "PAUSED", "CANCELLING", "CRASHED"]
+JOURNAL_POLL_SEC = 0.05
+SERVER_POLL_SEC = 0.5
+LONGEST_OUTAGE_SEC = 120
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What happened in a run since the last look."""
+
+    run: RunView
+    events: list[Event]
+    reply_so_far: str | None
+    """None while no reply is awaited."""
+
+
+class Client:
+    """Starts the service if it is not running. `tell` gets messages for the person."""
+
+    def __init__(self, settings: Settings, tell: Callable[[str], None] = lambda _: None) -> None:
+        self.settings = settings
+        self.service = Service(settings.home)
+        self.port = self.service.ensure_running(lambda: tell("Starting Sortie's service…"))
+        self.api: Api = self.service.api(self.port)
+        self.journal = open_journal(settings.home)
+        if differing := self.service.differing_settings():
+            tell(
+                f"The running service was started with other settings ({', '.join(differing)}) "
+                "and goes on using those. `sortie down` ends it, so that yours apply."
+            )
+
+    def start(
+        self, deployment: Deployment, parameters: Mapping[str, Any], project: Path | None = None
+    ) -> str:
+        """Create a run and give its id. `project` files a run whose deployment has none."""
+        known = register(self.api, self.service.home.tag, deployment)
+        body = {
+            "parameters": dict(parameters),
+            "name": deployment.name.replace("/", "-") or deployment.kind,
+            "tags": [project_tag(project)] if project else [],
+        }
+        run_id = self.api.post(f"/deployments/{known['id']}/create_flow_run", body)["id"]
+        self.service.ring()
+        return run_id
+
+    def resolve(self, prefix: str) -> str:
+        """The id of the one run that starts with `prefix`."""
+        prefix = prefix.strip().lower()
+        matches = set(self.journal.runs.ids_starting_with(prefix)) if prefix else set[str]()
+        if _is_whole_id(prefix):
+            matches = {prefix}
+        elif prefix and not matches:
+            # The journal knows a run only from its first start.
+            matches = {run["id"] for run in self._runs({}, 1000) if run["id"].startswith(prefix)}
+        if len(matches) != 1:
+            cause = "Several runs start with" if matches else "No run starts with"
+            raise InvalidInput(f"{cause} {prefix!r}.", way_out="`sortie runs` lists their ids.")
+        return matches.pop()
+
+    def view(self, run_id: str) -> RunView:
+        return self._view(self._flow_run(run_id))
+
+    def runs(self, project: Path | None = None, most: int = 20) -> list[RunView]:
+        """Newest first, without the runs that schedules have put ready for later."""
+        return [self._view(run) for run in self._runs(_due("before_"), most, project)]
+
+    def unfinished(self) -> list[RunView]:
+        runs = self._runs({**_due("before_"), **_in_state(*_UNFINISHED)}, 1000)
+        return [self._view(run) for run in reversed(list(runs))]
+
+    def coming(self, most: int) -> list[RunView]:
+        runs = self._runs({**_due("after_"), **_in_state("SCHEDULED")}, most, order="ASC")
+        return [self._view(run) for run in runs]
+
+    def follow(
+        self, run_id: str, after_event: int = 0, *, attend: bool = True
+    ) -> Generator[Progress]:
+        """Report until the run ends, also through pauses. `attend`: a person is waiting for it."""
+        presence = following(self.settings.home, run_id) if attend else nullcontext(lambda: None)
+        with presence as still_here:
+            view, looked = self.view(run_id), time.monotonic()
+            while True:
+                events = list(self.journal.events.after(run_id, after_event))
+                after_event = (events[-1].id or 0) if events else after_event
+                yield Progress(view, events, self.journal.sends.reply_under_way(run_id))
+                if view.is_final:
+                    return
+                time.sleep(SERVER_POLL_SEC if view.is_parked else JOURNAL_POLL_SEC)
+                record = self.journal.runs.get(run_id)
+                if (record and record.outcome) or time.monotonic() - looked >= SERVER_POLL_SEC:
+                    view, looked = self._view_through_outage(run_id), time.monotonic()
+                    still_here()
+
+    def last_event(self, run_id: str) -> int:
+        return max((event.id or 0 for event in self.journal.events.after(run_id)), default=0)
+
+    def retry(self, run_id: str, from_step: str = "") -> None:
+        """Run again what did not complete, and `from_step` with all that depends on it."""
+        view = self.view(run_id)
+        state, redo = view.state, self._steps_from(view, from_step) if from_step else []
+        if state == "running" or (redo and state not in FINAL_STATES):
+            raise InvalidInput(
+                "This run has not ended.", way_out="Wait for it, or `sortie cancel` it first."
+            )
+        if state == "completed" and not redo:
+            raise InvalidInput(
+                "This run completed, so nothing is left to retry.",
+                way_out="Redo a step with --from STEP, or start a new run.",
+            )
+        if state in FINAL_STATES:
+            self.journal.steps.reopen(run_id, redo)
+        if state != "waiting_approval":
+            self._wake(run_id)
+
+    def cancel(self, run_id: str) -> None:
+        run = self._flow_run(run_id)
+        if state_of(run) in FINAL_STATES:
+            raise InvalidInput(f"This run has ended already: it is {state_of(run)}.")
+        self.api.set_state(run_id, "CANCELLING", "Cancelling", "The run was cancelled.")
+        self.service.ring()
+
+    def question(self, run_id: str) -> Approval | None:
+        return open_approval(self._flow_run(run_id), self.journal)
+
+    def decide(self, run_id: str, key: str, *, approved: bool, by: str, note: str = "") -> None:
+        """Answer the question with this key, which is the one that the person was shown."""
+        self.journal.approvals.decide(key, approved=approved, by=by, note=note)
+        question = self.question(run_id)
+        if question is not None and question.key == key:
+            # The step finds the answer in the journal, so the form needs no input.
+            self.api.set_state(run_id, "SCHEDULED", "Resuming")
+            self.service.ring()
+
+    def wake(self, *states: str) -> list[str]:
+        """Bring back now the runs that are parked in one of these states."""
+        parked = self._runs(_in_state("SCHEDULED"), None)
+        run_ids = [run["id"] for run in parked if state_of(run) in states]
+        for run_id in reversed(run_ids):
+            self._wake(run_id)
+        return run_ids
+
+    def _steps_from(self, view: RunView, step: str) -> list[str]:
+        from .starting import steps_to_redo
+
+        return steps_to_redo(view, step, self.settings)
+
+    def _wake(self, run_id: str) -> None:
+        self.api.set_state(run_id, "SCHEDULED", "AwaitingRetry")
+        self.service.ring()
+
+    def _runs(
+        self, criteria: Json, most: int | None, project: Path | None = None, order: str = "DESC"
+    ) -> Iterator[Json]:
+        tags = [self.service.home.tag, *([project_tag(project)] if project else [])]
+        query = {"flow_runs": {"tags": {"all_": tags}, **criteria}}
+        return self.api.find("flow_runs", {**query, "sort": f"EXPECTED_START_TIME_{order}"}, most)
+
+    def _flow_run(self, run_id: str) -> Json:
+        try:
+            return self.api.get(f"/flow_runs/{run_id}")
+        except NotFound:
+            raise InvalidInput(
+                f"There is no run {run_id}.", way_out="`sortie runs` lists the runs."
+            ) from None
+
+    def _view(self, run: Json) -> RunView:
+        return view_of(run, self.journal, origin(self.port))
+
+    def _view_through_outage(self, run_id: str) -> RunView:
+        """The service restarts a server that died, and a follower waits for that."""
+        deadline = time.monotonic() + LONGEST_OUTAGE_SEC
+        while time.monotonic() < deadline and self.service.pids():
+            try:
+                return self.view(run_id)
+            except Unreachable:
+                time.sleep(SERVER_POLL_SEC)
+                if (port := self.service.port()) and port != self.port:
+                    self.port, self.api = port, self.service.api(port)
+        raise ServiceError(
+            "The service has stopped.",
+            way_out=f"Nothing is lost: `sortie wait {run_id[:8]}` starts it, and the run goes on.",
+        )
+
+
+def _due(when: str) -> Json:
+    return {"expected_start_time": {when: datetime.now(UTC).isoformat()}}
+
+
+def _in_state(*types: str) -> Json:
+    return {"state": {"type": {"any_": types}}}
+
+
+def _is_whole_id(text: str) -> bool:
+    try:
+        return str(uuid.UUID(text)) == text
+    except ValueError:
+        return False

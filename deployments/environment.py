@@ -1,0 +1,90 @@
+"""The environment that points Prefect at Sortie's own home: loopback, a password, no telemetry."""
+
+import hashlib
+import os
+import urllib.request
+from collections.abc import Callable
+from typing import cast
+from urllib.parse import urlsplit
+
+from .home import LOOPBACK, ServiceHome, origin
+
+_NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+}
+# Sortie's own, but not settings.
+_NOT_SETTINGS = ("SORTIE_HOME", "SORTIE_INPUT", "SORTIE_OUTPUT")
+
+
+def client_variables(home: ServiceHome, port: int) -> dict[str, str]:
+    return {
+        **_NO_TELEMETRY,
+        "PREFECT_HOME": str(home.prefect),
+        "PREFECT_API_URL": f"{origin(port)}/api",
+        "PREFECT_API_AUTH_STRING": home.credentials,
+        "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "false",
+    }
+
+
+def executor_variables(home: ServiceHome, port: int) -> dict[str, str]:
+    return {
+        **client_variables(home, port),
+        # Run logs go to the server, so the file keeps only what went wrong.
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+        "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.5",
+        "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
+    }
+
+
+def server_variables(home: ServiceHome, port: int) -> dict[str, str]:
+    return {
+        **client_variables(home, port),
+        "PREFECT_SERVER_API_HOST": LOOPBACK,
+        "PREFECT_SERVER_API_PORT": str(port),
+        "PREFECT_SERVER_API_AUTH_STRING": home.credentials,
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origin(port),
+        "PREFECT_SERVER_API_CSRF_PROTECTION_ENABLED": "true",
+        # A question with its attachments is a parameter.
+        "PREFECT_SERVER_API_MAX_PARAMETER_SIZE": str(8 * 2**20),
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_UI_STATIC_DIRECTORY": str(home.prefect / "ui"),
+    }
+
+
+def adopt(variables: dict[str, str]) -> None:
+    """Before Prefect is imported: replace whatever Prefect set-up the person has with ours."""
+    for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+        del os.environ[name]
+    os.environ.update(variables)
+
+
+def keep_loopback_direct() -> None:
+    """Before httpx is imported: make Prefect's own clients pass by the company's proxy.
+
+    Setting NO_PROXY would do that too, but on Windows and macOS it hides the system's proxy from
+    every other request, ours and our scripts'.
+    """
+    proxies = urllib.request.getproxies
+    bypass = cast("Callable[[str], bool]", urllib.request.proxy_bypass)
+
+    def proxies_but_loopback() -> dict[str, str]:
+        found = proxies()
+        return {**found, "no": ",".join(filter(None, [found.get("no"), LOOPBACK]))}
+
+    def bypass_loopback(host: str) -> bool:
+        return urlsplit(f"//{host}").hostname == LOOPBACK or bypass(host)
+
+    urllib.request.getproxies = proxies_but_loopback
+    urllib.request.proxy_bypass = bypass_loopback
+
+
+def setting_overrides() -> dict[str, str]:
+    """The SORTIE_ variables in force. Hashed, because some hold keys."""
+    return {
+        name.upper(): hashlib.sha256(value.encode(errors="replace")).hexdigest()[:16]
+        for name, value in os.environ.items()
+        if name.upper().startswith("SORTIE_") and name.upper() not in _NOT_SETTINGS and value
+    }

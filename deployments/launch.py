@@ -1,0 +1,85 @@
+"""The entry point of the service's three processes: `python -m … ROLE HOME`.
+
+Prefect reads its settings when it is imported, so each role sets the environment first.
+"""
+
+import logging
+import os
+import socket
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import Timeout
+
+from . import environment
+from .home import LOOPBACK, ROLES, Role, ServiceHome, own_card
+
+
+def main(role: Role, home: ServiceHome) -> None:
+    os.environ["SORTIE_HOME"] = str(home.home)
+    _log_to_stderr()
+    environment.keep_loopback_direct()
+    try:
+        with home.lock(role).acquire(timeout=1):
+            {"supervisor": _supervise, "server": _serve, "executor": _execute}[role](home)
+    except Timeout:
+        logging.getLogger("sortie").info("The %s is running already.", role)
+
+
+def _log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    log = logging.getLogger("sortie")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+
+
+def _supervise(home: ServiceHome) -> None:
+    from .supervisor import supervise
+
+    home.announce("supervisor", own_card())
+    supervise(home)
+
+
+def _serve(home: ServiceHome) -> None:
+    from ..settings import load_settings
+
+    earlier = home.last_card("server")
+    executor = home.living("executor")
+    # After a crash, come back where the executor is waiting.
+    listener = _listen(earlier.port if earlier and executor else load_settings().port)
+    port = listener.getsockname()[1]
+    home.announce("server", replace(own_card(), port=port))
+    environment.adopt(environment.server_variables(home, port))
+
+    from .server import serve
+
+    serve(home, listener)
+
+
+def _execute(home: ServiceHome) -> None:
+    home.announce("executor", own_card())
+    while (server := home.living("server")) is None:
+        if home.told_to_stop():
+            return
+        time.sleep(0.05)
+    environment.adopt(environment.executor_variables(home, server.port))
+
+    from .executor import Executor
+
+    Executor(home, server.port).run()
+
+
+def _listen(port: int) -> socket.socket:
+    """Listening from the first moment, so that two homes cannot pick the same port."""
+    try:
+        return socket.create_server((LOOPBACK, port), backlog=512)
+    except OSError:
+        return socket.create_server((LOOPBACK, 0), backlog=512)
+
+
+if __name__ == "__main__":
+    main(next(role for role in ROLES if role == sys.argv[1]), ServiceHome(Path(sys.argv[2])))

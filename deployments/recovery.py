@@ -1,0 +1,36 @@
+"""A run that Prefect shows as under way, but that no thread is carrying out, is an orphan."""
+
+import time
+from datetime import datetime
+
+from ..journal import Journal
+from .api import Api, Json
+
+# A run that takes the executor down with it must not do so for ever.
+MOST_RESUMPTIONS_AN_HOUR = 20
+
+
+def settle_orphan(api: Api, journal: Journal, run: Json) -> None:
+    """Resume it, unless it had ended or was being cancelled."""
+    run_id: str = run["id"]
+    record = journal.runs.get(run_id)
+    if record and record.outcome and not _is_retry(run, record.ended_at):
+        outcome, error = record.outcome, record.error
+    elif run["state_type"] == "CANCELLING":
+        outcome, error = "cancelled", "The run was cancelled."
+        journal.runs.end(run_id, outcome, error)
+    elif journal.events.count(run_id, "resumed", time.time() - 3600) >= MOST_RESUMPTIONS_AN_HOUR:
+        outcome, error = "failed", "The run was interrupted again and again. See executor.log."
+        journal.runs.end(run_id, outcome, error)
+    else:
+        message = "Resuming after an interruption."
+        journal.events.add(run_id, "", "resumed", message)
+        api.set_state(run_id, "SCHEDULED", "AwaitingRetry", message)
+        return
+    api.set_state(run_id, outcome.upper(), outcome.capitalize(), error, force=True)
+
+
+def _is_retry(run: Json, ended_at: float | None) -> bool:
+    """A state newer than the journal's ending was set by a retry that had not yet begun."""
+    changed = datetime.fromisoformat(run["state"]["timestamp"]).timestamp()
+    return run["state_type"] in ("PENDING", "RUNNING") and changed > (ended_at or 0)

@@ -1,0 +1,78 @@
+"""Files to deployments: one for each project and file, and one `ask` for the home."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ..flows import FLOW_PARAMETERS, entrypoint
+from .api import Api, Json, NotFound
+
+
+@dataclass(frozen=True)
+class Deployment:
+    kind: str
+    name: str = ""
+    project: Path | None = None
+    inputs: Mapping[str, Any] = field(default_factory=dict[str, Any])
+    """The inputs that the UI's form offers, with their defaults."""
+
+    def label(self, home_tag: str) -> str:
+        """Readable first. The hash tells apart projects and homes that share a name."""
+        identity = _digest([home_tag, str(self.project), self.name.casefold()])[:6]
+        where = f"{self.project.name} " if self.project else ""
+        return re.sub(r"[/%&<>#?\\]", "-", f"{self.name or self.kind} ({where}{identity})")
+
+    def fields(self, home_tag: str) -> Json:
+        fixed = {"project": str(self.project), "name": self.name} if self.project else {}
+        properties = {
+            name: {**schema, "position": position}
+            for position, (name, schema) in enumerate(FLOW_PARAMETERS[self.kind].items())
+        }
+        if self.inputs:
+            # Defaults only describe: a value stored here would outlive an edit of the file.
+            offered = {
+                name: {"title": name, "type": "string", "description": f"Default: `{default}`"}
+                for name, default in self.inputs.items()
+            }
+            properties["inputs"] = {**properties["inputs"], "properties": offered}
+        tags = [self.kind, home_tag, *([project_tag(self.project)] if self.project else [])]
+        fields: Json = {
+            "entrypoint": entrypoint(self.kind),
+            "parameters": {name: value for name, value in fixed.items() if name in properties},
+            "parameter_openapi_schema": {"type": "object", "properties": properties},
+            # The flow validates them, and its refusals name the way out.
+            "enforce_parameter_schema": False,
+            "tags": tags,
+        }
+        return {**fields, "version": _digest(fields)[:12]}
+
+
+def register(api: Api, home_tag: str, deployment: Deployment) -> Json:
+    """Create the deployment or bring it up to date. Its schedules and its pause stay."""
+    label, fields = deployment.label(home_tag), deployment.fields(home_tag)
+    try:
+        known = api.get(f"/deployments/name/{deployment.kind}/{quote(label, safe='')}")
+    except NotFound:
+        flow = api.post("/flows/", {"name": deployment.kind})
+        return api.post("/deployments/", {"name": label, "flow_id": flow["id"], **fields})
+    if known["version"] != fields["version"]:
+        fields["parameters"] = {**known["parameters"], **fields["parameters"]}
+        api.patch(f"/deployments/{known['id']}", fields)
+    return known
+
+
+def project_tag(root: Path) -> str:
+    return f"project:{root.name}-{_digest(str(root))[:6]}"
+
+
+def kind_of(run: Json) -> str:
+    return next(tag for tag in run["tags"] if tag in FLOW_PARAMETERS)
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()

@@ -1,0 +1,30 @@
+"""The Prefect server, on a loopback socket that the launcher has bound."""
+
+import socket
+import threading
+import time
+
+import uvicorn
+
+from ..tasks.prefect_internals import begin_sqlite_writes_immediately, server_app
+from .dashboard import with_sign_in_page
+from .home import ServiceHome
+
+
+def serve(home: ServiceHome, listener: socket.socket) -> None:
+    begin_sqlite_writes_immediately()
+    config = uvicorn.Config(
+        with_sign_in_page(server_app(), home),
+        log_level="warning",
+        timeout_keep_alive=60,
+        timeout_graceful_shutdown=2,
+    )
+    server = uvicorn.Server(config)
+
+    def stop_after_the_executor() -> None:
+        while not home.told_to_stop() or home.living("executor"):
+            time.sleep(0.5)
+        server.should_exit = True
+
+    threading.Thread(target=stop_after_the_executor, daemon=True).start()
+    server.run([listener])

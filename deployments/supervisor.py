@@ -1,0 +1,56 @@
+"""Keeps the server and the executor alive. It imports little, so it costs little."""
+
+import logging
+import signal
+import subprocess
+import time
+from collections import deque
+
+from ..system.detached import start_detached
+from .home import Role, ServiceHome
+
+log = logging.getLogger(__name__)
+
+LOOK_EVERY_SEC = 0.5
+# This many exits within a minute are a fault that another start will not mend.
+MOST_QUICK_EXITS = 5
+
+
+class _Child:
+    def __init__(self, home: ServiceHome, role: Role) -> None:
+        self._home = home
+        self.role: Role = role
+        self._process: subprocess.Popen[bytes] | None = None
+        self._faults = deque[float](maxlen=MOST_QUICK_EXITS)
+
+    def is_alive(self) -> bool:
+        """A child of an earlier supervisor counts too: it is adopted, with its work."""
+        if self._process is not None and self._process.poll() is None:
+            return True
+        return self._home.living(self.role) is not None
+
+    def restart(self) -> bool:
+        if self._process is not None:
+            log.warning("The %s ended with code %s.", self.role, self._process.returncode)
+            if self._process.returncode == 1:  # Python's code for an uncaught exception
+                self._faults.append(time.monotonic())
+        if len(self._faults) == MOST_QUICK_EXITS and time.monotonic() - self._faults[0] < 60:
+            log.error("The %s cannot start. See %s", self.role, self._home.log(self.role))
+            return False
+        self._process = start_detached(
+            self._home.command(self.role), self._home.folder, self._home.log(self.role)
+        )
+        return True
+
+
+def supervise(home: ServiceHome) -> None:
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *_: home.stop_request.touch())
+    children = [_Child(home, "server"), _Child(home, "executor")]
+    while not home.told_to_stop():
+        if not all(child.is_alive() or child.restart() for child in children):
+            home.stop_request.touch()
+        time.sleep(LOOK_EVERY_SEC)
+    # The children see the request too, and stop in their own order.
+    while any(child.is_alive() for child in children):
+        time.sleep(0.1)

@@ -1,0 +1,114 @@
+"""A run as commands report it: its state from Prefect, and what it did from the journal."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..clock import local
+from ..journal import Journal
+from ..journal.steps import decode_result
+from ..journal.tables import Approval
+from ..models import StepResult
+from ..tasks.pauses import PAUSES
+from .api import Json
+from .dashboard import run_page
+from .registry import kind_of
+
+FINAL_STATES = ("completed", "failed", "cancelled", "skipped")
+_BY_NAME = {"Skipped": "skipped"} | {pause.name: pause.state for pause in PAUSES}
+_BY_TYPE = {
+    "SCHEDULED": "scheduled",
+    "PAUSED": "waiting_approval",
+    "COMPLETED": "completed",
+    "FAILED": "failed",
+    "CANCELLED": "cancelled",
+}
+
+
+@dataclass(frozen=True)
+class StepView:
+    id: str
+    state: str
+    error: str | None
+
+
+@dataclass(frozen=True)
+class RunView:
+    id: str
+    name: str
+    kind: str
+    state: str
+    messages_sent: int
+    outputs: list[str]
+    error: str | None
+    resume_at: str | None
+    url: str
+    steps: list[StepView]
+    project: str | None
+    due_at: str
+    waiting_for: str | None
+    notes: list[str]
+
+    @property
+    def is_final(self) -> bool:
+        return self.state in FINAL_STATES
+
+    @property
+    def is_parked(self) -> bool:
+        return self.state.startswith("waiting_")
+
+    @property
+    def exit_code(self) -> int:
+        return int(self.state != "completed") if self.is_final else 3
+
+
+def state_of(run: Json) -> str:
+    """A crashed run counts as running, since the executor resumes it."""
+    return _BY_NAME.get(run["state_name"]) or _BY_TYPE.get(run["state_type"], "running")
+
+
+def view_of(run: Json, journal: Journal, origin: str) -> RunView:
+    run_id, state, message = run["id"], state_of(run), run["state"]["message"]
+    is_final = state in FINAL_STATES
+    wakes = run["next_scheduled_start_time"] if run["state_type"] == "SCHEDULED" else None
+    approval = open_approval(run, journal)
+    notes = journal.events.distinct(run_id, "note")
+    steps = journal.steps.of_run(run_id)
+    return RunView(
+        id=run_id,
+        name=run["parameters"].get("name") or kind_of(run),
+        kind=kind_of(run),
+        state=state,
+        messages_sent=journal.sends.messages(run_id),
+        outputs=list(dict.fromkeys(path for _, path in journal.events.distinct(run_id, "output"))),
+        error=message if is_final and state != "completed" else None,
+        resume_at=_local_iso(wakes) if wakes else None,
+        url=origin + run_page(run_id),
+        steps=[
+            StepView(step.key, _step_state(step.state, is_final), step.error or None)
+            for step in steps
+        ],
+        project=run["parameters"].get("project"),
+        due_at=_local_iso(run["expected_start_time"] or run["created"]),
+        waiting_for=approval.title if approval else message if wakes else None,
+        notes=[f"{step}: {text}" if len(steps) > 1 and step else text for step, text in notes],
+    )
+
+
+def open_approval(run: Json, journal: Journal) -> Approval | None:
+    """The question that a suspended run is waiting on."""
+    key = run["state"]["state_details"].get("pause_key") if run["state_type"] == "PAUSED" else None
+    return journal.approvals.get(key) if key else None
+
+
+def last_result(journal: Journal, run_id: str) -> StepResult | None:
+    """The result of the last completed step at the run's top level."""
+    done = [step for step in journal.steps.of_run(run_id) if step.state == "completed"]
+    return decode_result(done[-1].result) if done else None
+
+
+def _step_state(state: str, run_is_final: bool) -> str:
+    return "cancelled" if run_is_final and state not in FINAL_STATES else state
+
+
+def _local_iso(moment: str) -> str:
+    return local(datetime.fromisoformat(moment)).isoformat(timespec="seconds")

@@ -1,0 +1,59 @@
+"""What every flow does around its steps: open the run, then end it or park it."""
+
+from collections.abc import Callable
+
+import httpx
+from prefect import states
+from prefect.client.schemas import State
+from prefect.exceptions import Pause
+from prefect.logging import get_run_logger
+
+from ..errors import Cancelled, SortieError, Waiting
+from ..journal.runs import Outcome
+from ..tasks.lifecycle import RunRequest, close_run, open_run
+from ..tasks.parking import ask_in_form, park
+from ..tasks.pauses import ApprovalNeeded
+from ..tasks.run import Run
+
+_FINAL_STATES: dict[Outcome, Callable[..., State]] = {
+    "completed": states.Completed,
+    "failed": states.Failed,
+    "cancelled": states.Cancelled,
+}
+
+
+def carry_out(request: RunRequest, steps: Callable[[Run], object]) -> State:
+    """Run `steps` from the top. Those that finished before answer from the journal."""
+    try:
+        run = open_run(request)
+    except SortieError as error:
+        get_run_logger().error("%s", error)
+        return states.Failed(message=str(error))
+    try:
+        outcome, message = _until_it_ends(run, steps)
+        close_run(run, outcome, message)
+    except httpx.HTTPError as error:
+        # Prefect is away, which is no fault of the run. It is resumed as an orphan.
+        raise Pause(f"The Prefect server did not answer: {error!r}") from error
+    finally:
+        run.artifacts.finish()
+    return _FINAL_STATES[outcome](message=message or None)
+
+
+def _until_it_ends(run: Run, steps: Callable[[Run], object]) -> tuple[Outcome, str]:
+    while True:
+        try:
+            steps(run)
+        except ApprovalNeeded as needed:
+            ask_in_form(run, needed)
+        except Waiting as waiting:
+            park(run, waiting)
+        except Cancelled as cancelled:
+            return "cancelled", str(cancelled)
+        except SortieError as error:
+            return "failed", str(error)
+        except Exception as error:
+            get_run_logger().exception("The run met an unexpected error.")
+            return "failed", f"Unexpected {type(error).__name__}: {error}"
+        else:
+            return "completed", ""

@@ -1,0 +1,28 @@
+"""Starting a process that outlives its starter and the starter's terminal."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+
+def start_detached(command: Sequence[str], folder: Path, log: Path) -> subprocess.Popen[bytes]:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("ab") as output:
+        start = partial(
+            subprocess.Popen[bytes],
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+        )
+        if sys.platform != "win32":
+            return start(start_new_session=True)
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        try:
+            # Terminals and uv put their children in a job object that ends with them.
+            return start(creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        except PermissionError:
+            return start(creationflags=flags)

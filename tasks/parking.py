@@ -1,0 +1,51 @@
+"""Waiting is flow state: a parked run gives up its thread and holds no lock."""
+
+from datetime import UTC, datetime, timedelta
+from typing import NoReturn
+from uuid import UUID
+
+from prefect import states
+from prefect.client.orchestration import get_client
+from prefect.exceptions import Pause
+from prefect.flow_runs import suspend_flow_run
+from prefect.input import RunInput
+from prefect.logging import get_run_logger
+from pydantic import Field
+
+from ..clock import to_minute
+from ..errors import LimitReached, Waiting
+from .artifacts import fenced
+from .pauses import ApprovalNeeded, pause_for
+from .run import Run
+
+SOONEST_RETURN = timedelta(seconds=2)
+
+
+class Decision(RunInput):
+    approve: bool = Field(default=False, description="Switch this on to approve. Off rejects.")
+    note: str = Field(default="", description="Optional: why.")
+
+
+def park(run: Run, waiting: Waiting) -> NoReturn:
+    """The executor starts the flow again when the time comes, also after a restart."""
+    pause = pause_for(waiting)
+    scale = 1 if isinstance(waiting, LimitReached) else run.settings.pacing.scale
+    until = waiting.until or datetime.now(UTC) + max(pause.look_again * scale, SOONEST_RETURN)
+    get_run_logger().warning("Parked until %s. %s", to_minute(until), waiting)
+    state = states.Scheduled(name=pause.name, scheduled_time=until, message=str(waiting))
+    with get_client(sync_client=True) as client:
+        raise Pause(state=client.set_flow_run_state(UUID(run.id), state).state)
+
+
+def ask_in_form(run: Run, needed: ApprovalNeeded) -> None:
+    """Suspends the run. On the replay after Resume, it records what the form said."""
+    approval = run.journal.approvals.get(needed.key)
+    if approval is None or approval.approved is not None:
+        return
+    shown = "\n\n".join(fenced(text) for text in (approval.title, approval.detail) if text)
+    form = Decision.with_initial_data(description=f"**Sortie asks for your approval:**\n\n{shown}")
+    get_run_logger().warning("Approval is needed: %s", approval.title)
+    decision = suspend_flow_run(wait_for_input=form, key=needed.key)
+    run.journal.approvals.decide(
+        needed.key, approved=decision.approve, note=decision.note, by="the Prefect UI"
+    )

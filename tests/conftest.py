@@ -1,0 +1,93 @@
+"""One stand-in and one service for the whole session. Each test gets a project of its own."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from sortie.bridge.rehearsal import StandIn
+from sortie.deployments.client import Client
+from sortie.settings import parse_settings
+from support.command import ProjectFolder, Sortie, wait_for
+
+os.environ["DO_NOT_TRACK"] = "1"
+os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _never_the_real_home(tmp_path_factory):
+    os.environ["SORTIE_HOME"] = str(tmp_path_factory.mktemp("unused-home"))
+    os.environ["PREFECT_HOME"] = str(tmp_path_factory.mktemp("unused-prefect-home"))
+
+
+@pytest.fixture(scope="session")
+def shared_stand_in():
+    with StandIn() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture(scope="session")
+def shared_service(tmp_path_factory, shared_stand_in):
+    sortie = Sortie(tmp_path_factory.mktemp("shared") / "home", shared_stand_in)
+    try:
+        sortie("up")
+        yield sortie
+    finally:
+        sortie("down", "--force")
+
+
+@pytest.fixture
+def model(shared_stand_in):
+    """The stand-in behind `sortie` and `own_sortie`: `model.play(script)`, `model.received`."""
+    shared_stand_in.play([])
+    return shared_stand_in
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The project that `sortie` and `own_sortie` run in."""
+    return ProjectFolder(tmp_path / "Projects" / "Équipe Nord")
+
+
+@pytest.fixture
+def sortie(shared_service, model, folder):
+    """The command, on the shared service and the `openai` backend."""
+    shared_service.folder = folder.root
+    shared_service.configure()
+    yield shared_service
+    shared_service.folder = shared_service.home.parent
+    _leave_nothing_waiting(shared_service)
+
+
+@pytest.fixture
+def own_sortie(tmp_path, shared_service, model, folder):
+    """The command with a home whose service is not running, for tests that stop or kill it."""
+    sortie = Sortie(tmp_path / "home", model)
+    sortie.folder = folder.root
+    _copy_prefect_home(shared_service.home / "prefect", sortie.home / "prefect")
+    yield sortie
+    sortie.configure()
+    sortie("down", "--force")
+
+
+def _leave_nothing_waiting(sortie):
+    client = Client(parse_settings("").model_copy(update={"home": sortie.home}))
+    with closing(client.api):
+        for run in client.unfinished():
+            client.api.set_state(run.id, "CANCELLING", "Cancelling")
+        client.service.ring()
+        wait_for(lambda: not client.unfinished())
+    client.journal.accounts.lift_limits()
+
+
+def _copy_prefect_home(source, target):
+    """Spares the new service Prefect's migrations. Runs of the other home are not its to run."""
+    shutil.copytree(source / "ui", target / "ui", copy_function=os.link)
+    shutil.copy(source / "memo_store.toml", target)
+    with (
+        closing(sqlite3.connect(source / "prefect.db")) as database,
+        closing(sqlite3.connect(target / "prefect.db")) as copy,
+    ):
+        database.backup(copy)
