@@ -3,7 +3,7 @@
 import calendar
 import re
 import zoneinfo
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -47,18 +47,20 @@ def find_placeholders(body: str) -> Iterator[Placeholder]:
         yield Placeholder(braces.start(), braces.end(), name.lower(), days)
 
 
-def fill(document: Document, values: Mapping[str, str], times: Times) -> tuple[str, list[Problem]]:
-    """The filled body, and what was left as written. `values` override the built-in names."""
+def fill(
+    document: Document, layers: Sequence[Mapping[str, str]], times: Times
+) -> tuple[str, list[Problem]]:
+    """The filled body, and what was left as written. Each layer overrides those before."""
     body = document.body
-    named = {**_built_in(times), **values}
-    known = {name.lower(): value for name, value in named.items()}
+    named = [pair for layer in (_built_in(times), *layers) for pair in layer.items()]
+    known = {name.lower(): value for name, value in named}
     pieces: list[str] = []
     problems: list[Problem] = []
     position = 0
 
     def warn(spot: Placeholder, cause: str, way_out: str = "") -> None:
         if len(problems) < _MAX_WARNINGS:
-            close = None if way_out else nearest(spot.name, named)
+            close = None if way_out else nearest(spot.name, dict(named))
             way_out = way_out or (f"Did you mean `{close}`?" if close else "Add it to the header.")
             cause = f"{body[spot.start : spot.end]} {cause}"
             line = document.line_at(spot.start)

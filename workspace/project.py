@@ -143,7 +143,7 @@ class Project:
         elif any(is_file(parent) for parent in path.parents):
             reason = "goes through a file as if it were a folder"
         else:
-            reason = next(filter(None, map(self._why_closed, _with_link_target(base, path))), "")
+            reason = max(self._why_closed(each) for each in _with_link_target(base, path))
         if reason:
             raise InvalidInput(
                 f"`{written}` {reason}", way_out=f"Write to a file elsewhere, such as in {EXPORTS}."

@@ -1,0 +1,235 @@
+"""Commands about a project's files. None of them starts the service or sends anything."""
+
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from ..clock import parse_moment
+from ..errors import InvalidFile, InvalidInput
+from ..settings import Settings, load_settings
+from ..workspace.header import parse_document
+from ..workspace.keys import unquoted
+from ..workspace.layout import layout_problems
+from ..workspace.project import Entry, Project
+from ..workspace.results import last_run
+from ..workspace.runbook import load_runbook
+from ..workspace.starters import all_templates, create_folders, create_from_template
+from .console import say, say_json, say_table, tell
+from .options import HERE, Assignments, Folder, Json, Moment, parse_assignments
+
+_FIRST_TEMPLATE = "meetings"
+
+
+def init(path: Path = HERE, /, *, folder: Folder = HERE, json: Json = False) -> None:
+    """Start a project: its folders and a first runbook. Nothing is replaced.
+
+    Parameters
+    ----------
+    path
+        The folder to make it in.
+    """
+    root = folder.expanduser() / path.expanduser()
+    settings = load_settings()
+    created = [f"{name}/" for name in create_folders(root)]
+    project = Project.open(root, settings)
+    if not any(not entry.shared for entry in project.entries()):
+        created.append(create_from_template(project, _FIRST_TEMPLATE, _FIRST_TEMPLATE))
+    if json:
+        say_json({"project": str(project.root), "created": created})
+    elif not created:
+        say(f"{project.root} is a project already. `sortie list` shows what can run.")
+    else:
+        say("\n  ".join([f"Created in {project.root}:", *created]))
+        say("In that folder, `sortie list` shows what can run, and `sortie run NAME` runs it.")
+
+
+def new(
+    name: str = "",
+    /,
+    *,
+    template: Annotated[str, Parameter(name="--from")] = "blank",
+    folder: Folder = HERE,
+    json: Json = False,
+) -> None:
+    """Add a runbook, fetch, chain or job from a template.
+
+    Parameters
+    ----------
+    name
+        The new file's name, without its ending.
+    template
+        The template. `sortie new` without a name lists them.
+    """
+    if not name:
+        names = ", ".join(f"{each.name} ({each.kind})" for each in all_templates().values())
+        raise InvalidInput(
+            "The new file needs a name: sortie new NAME --from TEMPLATE.",
+            way_out=f"The templates are {names}.",
+        )
+    project = Project.open(folder, load_settings())
+    entry = project.find(create_from_template(project, name, template))
+    if json:
+        say_json({"name": entry.name, "kind": entry.kind, "path": entry.relative})
+    else:
+        word = f'"{entry.name}"' if " " in entry.name else entry.name
+        say(f"Created {entry.relative}. Edit it, then try `sortie check {word}`.")
+
+
+def list_files(*, folder: Folder = HERE, json: Json = False) -> None:
+    """List what can run in a project."""
+    project = Project.open(folder, load_settings())
+    rows = [_describe(project, entry) for entry in project.entries()]
+    if json:
+        say_json(rows)
+    elif not rows:
+        say(f"Nothing can run in {project.root}. `sortie init` starts a project there.")
+    else:
+        say_table(
+            ["Name", "Kind", "Title", "Schedule", "Last run"],
+            [
+                [
+                    row["name"],
+                    f"{row['kind']} (shared)" if row["shared"] else row["kind"],
+                    row["title"],
+                    row["cron"] or "",
+                    (row["last_run"] or "")[:16].replace("T", " "),
+                ]
+                for row in rows
+            ],
+        )
+
+
+def check(
+    name: str = "",
+    /,
+    *,
+    assignments: Assignments = None,
+    at: Moment = "",
+    folder: Folder = HERE,
+    json: Json = False,
+) -> None:
+    """Find the faults in a project's files, without sending anything.
+
+    Parameters
+    ----------
+    name
+        One file to check. Without it, all are checked.
+    """
+    from ..tasks.preflight import problems_of
+
+    settings = load_settings()
+    project = Project.open(folder, settings)
+    values, clock = parse_assignments(assignments), parse_moment(at)
+    if values and not name:
+        raise InvalidInput("--set needs the name of a file", way_out="Try `sortie check NAME`.")
+    entries = [project.find(name)] if name else project.entries()
+    found = (problems_of(project, entry, settings, values, clock) for entry in entries)
+    problems = list(dict.fromkeys(problem for own in found for problem in own))
+    problems += [] if name else layout_problems(project)
+    errors = sum(problem.severity == "error" for problem in problems)
+    if json:
+        checked = [entry.relative for entry in entries]
+        say_json({"ok": not errors, "checked": checked, "problems": list(map(asdict, problems))})
+    else:
+        for problem in problems:
+            say(str(problem), "red" if problem.severity == "error" else "yellow")
+        counts = f"{_count(errors, 'error')}, {_count(len(problems) - errors, 'warning')}"
+        say(f"Checked {_count(len(entries), 'file')} in {project.root}: {counts}.")
+    if errors:
+        raise SystemExit(InvalidInput.exit_code)
+
+
+def show(
+    name: str,
+    /,
+    *,
+    assignments: Assignments = None,
+    at: Moment = "",
+    folder: Folder = HERE,
+    json: Json = False,
+) -> None:
+    """Print the prompt that a runbook or fetch would send.
+
+    Parameters
+    ----------
+    name
+        The runbook or fetch.
+    """
+    from ..tasks.draft import draft_of, times_for
+    from ..tasks.preflight import problems_of
+
+    settings = load_settings()
+    project = Project.open(folder, settings)
+    values, clock = parse_assignments(assignments), parse_moment(at)
+    entry = project.find(name)
+    if entry.kind not in ("runbook", "fetch"):
+        raise InvalidInput(
+            f"{entry.relative} is a {entry.kind}, which has no prompt of its own",
+            way_out="`sortie plan` shows its steps, and `sortie show` any runbook among them.",
+        )
+    problems = problems_of(project, entry, settings, values, clock)
+    if errors := [problem for problem in problems if problem.severity == "error"]:
+        raise InvalidFile(errors)
+    runbook = load_runbook(project, entry)
+    since = (
+        _last_success(project, entry, settings) if "lastsuccess" in runbook.placeholders else None
+    )
+    times = times_for(project, runbook, clock, last_success=since)
+    prompt, notes = draft_of(project, runbook, settings, values, times).full_prompt(
+        project, settings
+    )
+    notes = [*map(str, problems), *notes]
+    if json:
+        say_json({"name": entry.name, "kind": entry.kind, "prompt": prompt, "notes": notes})
+        return
+    for note in notes:
+        tell(note, "yellow")
+    say(prompt)
+
+
+def _describe(project: Project, entry: Entry) -> dict[str, Any]:
+    title, cron, output, ran = entry.name, "", None, None
+    try:
+        if entry.kind in ("runbook", "fetch"):
+            runbook = load_runbook(project, entry)
+            title, output, ran = runbook.title, runbook.output, last_run(project, runbook)
+            cron = runbook.schedule.cron if runbook.schedule else ""
+        elif entry.kind == "chain":
+            document = parse_document(project.read_text(entry.relative), entry.relative)
+            title, cron = document.value("title") or title, unquoted(document.value("cron"))
+        elif entry.kind == "job":
+            title, cron = _job_heading(project, entry)
+    except InvalidInput:
+        title = "(cannot be read: see `sortie check`)"
+    return {
+        "name": entry.name,
+        "kind": entry.kind,
+        "title": title,
+        "path": entry.relative,
+        "shared": entry.shared,
+        "cron": cron or None,
+        "output": output,
+        "last_run": ran.isoformat(timespec="seconds") if ran else None,
+    }
+
+
+def _job_heading(project: Project, entry: Entry) -> tuple[str, str]:
+    from ..graph.job import parse_job
+
+    graph, _ = parse_job(project.read_text(entry.relative), entry.name, entry.relative)
+    return (graph.title or entry.name, graph.cron) if graph else (entry.name, "")
+
+
+def _last_success(project: Project, entry: Entry, settings: Settings) -> datetime | None:
+    from ..journal import open_journal
+
+    runs = open_journal(settings.home).runs
+    record = runs.last_completed(str(project.root), entry.kind, entry.name)
+    return parse_moment(record.clock) if record else None
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,113 @@
+"""What runbooks and fetches do alike with an answer: reuse it, show its sources, save it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from ..models import Citation, Reply, StepResult
+from ..workspace.atomic import write_together
+from ..workspace.results import Receipt, digest, fresh_answer, receipt_path
+from ..workspace.retention import apply_retention
+from ..workspace.runbook import host_of
+from .brief import Brief
+from .conversation import Conversation
+from .step import Step
+
+Review = Callable[[StepResult, Conversation], str]
+"""Sees a valid answer before it is saved. Returns nothing to accept it, or the next message."""
+
+UNCERTAIN = "This answer is uncertain: part of its text had to be guessed at. Check it."
+_MAX_HOSTS_NAMED = 10
+
+
+def reusable_answer(step: Step, brief: Brief) -> str | None:
+    """The saved answer, if `freshFor` lets it stand. Decided once, so a replay cannot switch."""
+    run, fresh_for = step.run, brief.runbook.fresh_for
+    if not (fresh_for and brief.output):
+        return None
+    return step.remember(
+        "fresh",
+        lambda: fresh_answer(run.project, brief.output, brief.question, run.clock, fresh_for),
+    )
+
+
+def report_reuse(step: Step, brief: Brief) -> str:
+    """Returns the output's project path."""
+    path = step.run.project.relative(step.run.project.for_reading(brief.output))
+    step.note(f"{path} is still fresh and answers the same prompt, so nothing was sent.")
+    step.output(path)
+    return path
+
+
+def answered_at(step: Step) -> datetime:
+    """When the attempt had its answer, however much later it is saved."""
+    now = datetime.now().astimezone().isoformat()
+    return datetime.fromisoformat(step.remember("answered-at", lambda: now))
+
+
+def show_sources(step: Step, brief: Brief, replies: Sequence[Reply]) -> tuple[list[Citation], str]:
+    """The citations of the whole chat, and a note if they do not keep to the `sites`."""
+    citations = list(dict.fromkeys(citation for reply in replies for citation in reply.citations))
+    if citations:
+        step.show_table("sources", [{"title": c.title, "url": c.url} for c in citations])
+    if note := _sites_note(brief.runbook.sites, citations):
+        step.note(note)
+    return citations, note
+
+
+def save_answer(
+    step: Step,
+    brief: Brief,
+    text: str,
+    answer: tuple[int, int],
+    *,
+    reusable: bool,
+    records: Mapping[Path, bytes],
+    exports: Mapping[Path, bytes],
+) -> str:
+    """Write the output and all that goes with it, or nothing. Returns its project path.
+
+    `answer` is the part of `text` that the model wrote.
+    """
+    run, project = step.run, step.run.project
+    output, content = project.for_writing(brief.output), text.encode(errors="replace")
+    records = dict(records)
+    if reusable:
+        receipt = Receipt(
+            question=brief.question,
+            content=digest(content),
+            answer=answer,
+            clock=run.clock,
+            answered_at=answered_at(step),
+        )
+        records[receipt_path(project, brief.output)] = receipt.model_dump_json().encode()
+    write_together({**records, **exports, output: content})
+    for path in (output, *exports):
+        step.output(project.relative(path))
+    if removed := apply_retention(project, run.settings.retention):
+        step.log(f"Removed {len(removed)} old records, as the retention settings say.")
+    return project.relative(output)
+
+
+def will_save(step: Step, brief: Brief) -> bool:
+    if brief.output and step.run.trial:
+        step.log(f"This is a trial, so {brief.output} stays as it is.")
+    return bool(brief.output) and not step.run.trial
+
+
+def keeps_history(brief: Brief) -> bool:
+    """An answer saved elsewhere, such as one of a hundred items, is not the file's own result."""
+    return brief.output == brief.runbook.output
+
+
+def _sites_note(sites: Sequence[str], citations: Sequence[Citation]) -> str:
+    if not sites:
+        return ""
+    hosts = dict.fromkeys(filter(None, (host_of(citation.url) for citation in citations)))
+    if not hosts:
+        return f"The answer cites no web page, so it may not come from {', '.join(sites)}."
+    others = [host for host in hosts if not any(f".{host}".endswith(f".{s}") for s in sites)]
+    if others:
+        named = ", ".join(others[:_MAX_HOSTS_NAMED])
+        return f"The answer cites sites outside {', '.join(sites)}: {named}."
+    return ""

@@ -1,0 +1,127 @@
+"""What a runbook or fetch step asks, frozen for its attempt.
+
+A replay after a crash, a pause or a failed save then takes the same turns and sends nothing new,
+whatever has happened to the file, its inputs or its web pages since.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from .. import exact_json
+from ..bridge.backend import ChatOptions
+from ..models import BackendName, FileKind, Sources
+from ..workspace.results import digest
+from ..workspace.runbook import Runbook, parse_runbook
+from .attachments import Attachment
+from .conversation import Conversation
+from .draft import MAX_UPLOAD_BYTES, Draft, check_output, draft_of, times_for
+from .step import Step
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What a job's step sets, over the file's own header."""
+
+    backend: BackendName | None = None
+    fallback: Sequence[BackendName] = ()
+    model: str = ""
+    sources: Sources | None = None
+    fresh_for: timedelta | None = None
+
+    def over(self, runbook: Runbook) -> Runbook:
+        return replace(
+            runbook,
+            backend=self.backend or runbook.backend,
+            sources=self.sources or runbook.sources,
+            fresh_for=self.fresh_for or runbook.fresh_for,
+        )
+
+
+@dataclass(frozen=True)
+class Brief:
+    draft: Draft
+    prompt: str
+    notes: tuple[str, ...]
+    """About the prompt: a page that could not be read, an input that was cut."""
+    question: str
+    """A digest of all that is sent, and to whom."""
+    output: str
+    """Where the answer is saved. Empty: nowhere."""
+    overrides: Overrides
+
+    @property
+    def runbook(self) -> Runbook:
+        return self.draft.runbook
+
+    def conversation(self, step: Step, name: str = "chat") -> Conversation:
+        runbook, overrides = self.runbook, self.overrides
+        options = ChatOptions(runbook.sources, runbook.agent, overrides.model)
+        return Conversation(
+            step, name, backend=runbook.backend, fallback=overrides.fallback, options=options
+        )
+
+    def uploads(self, step: Step) -> list[Path]:
+        return [step.run.project.for_sending(file) for file in self.runbook.files]
+
+
+def freeze(
+    step: Step,
+    name: str,
+    kinds: tuple[FileKind, ...] = ("runbook", "fetch"),
+    *,
+    values: Mapping[str, str] | None = None,
+    inputs: Sequence[str | Attachment] = (),
+    save: str | None = None,
+    export: bool = True,
+    overrides: Overrides | None = None,
+) -> Brief:
+    """The attempt's one brief. Raises InvalidInput, before anything is sent, for a faulty file."""
+    overrides = overrides or Overrides()
+    if save:
+        check_output(step.run.project, save)
+    frozen = step.remember(
+        "brief", lambda: _compose(step, name, kinds, values or {}, inputs, overrides)
+    )
+    runbook = overrides.over(parse_runbook(*frozen["source"]))
+    draft = Draft(runbook, frozen["request"], frozen["instructions"], frozen["schema"])
+    output = save or (runbook.output if export else "")
+    notes = tuple(frozen["notes"])
+    return Brief(draft, frozen["prompt"], notes, frozen["question"], output, overrides)
+
+
+def _compose(
+    step: Step,
+    name: str,
+    kinds: tuple[FileKind, ...],
+    values: Mapping[str, str],
+    inputs: Sequence[str | Attachment],
+    overrides: Overrides,
+) -> dict[str, Any]:
+    run, project = step.run, step.run.project
+    entry = project.find(name, kinds)
+    kind = "fetch" if entry.kind == "fetch" else "runbook"
+    source = (project.read_text(entry.relative), kind, entry.name, entry.relative)
+    runbook = overrides.over(parse_runbook(*source))
+    times = times_for(project, runbook, run.clock, run.slot, run.last_success)
+    draft = draft_of(project, runbook, run.settings, values, times)
+    draft.raise_if_invalid()
+    if inputs and kind == "fetch" and "runbook" in kinds:
+        step.note(f"`{name}` is a fetch, so a `runbook` step gives it no `with` inputs.")
+        inputs = ()
+    prompt, notes = draft.full_prompt(project, run.settings, inputs)
+    for note in (*map(str, draft.problems), *notes):
+        step.note(note)
+    uploads = [digest(project.read_bytes(file, MAX_UPLOAD_BYTES)) for file in runbook.files]
+    route = [runbook.backend or run.settings.backend, overrides.model, runbook.agent]
+    return {
+        "source": source,
+        "request": draft.request,
+        "instructions": draft.instructions,
+        "schema": draft.schema,
+        "prompt": prompt,
+        "notes": notes,
+        "question": digest(exact_json.dumps([prompt, route, uploads]).encode(errors="replace")),
+    }

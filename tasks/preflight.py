@@ -1,0 +1,60 @@
+"""Every fault that can be known before anything is sent. It needs no service and no Prefect."""
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+
+from ..errors import InvalidFile, InvalidInput, Problem
+from ..models import FileKind
+from ..settings import Settings
+from ..workspace.paths import nearest
+from ..workspace.project import Entry, Project
+from ..workspace.runbook import Runbook, load_runbook
+from .draft import draft_of, times_for
+
+Check = Callable[[Project, Entry, Settings, Mapping[str, str], datetime], list[Problem]]
+
+
+def problems_of(
+    project: Project, entry: Entry, settings: Settings, values: Mapping[str, str], clock: datetime
+) -> list[Problem]:
+    """The errors and warnings for a run of `entry` with these `--set` values. Never raises."""
+    try:
+        return CHECKS[entry.kind](project, entry, settings, values, clock)
+    except InvalidFile as error:
+        return list(error.problems)
+    except InvalidInput as error:
+        return [Problem(entry.relative, 1, error.cause, error.way_out)]
+
+
+def runbook_problems(
+    project: Project,
+    entry: Entry,
+    settings: Settings,
+    values: Mapping[str, str],
+    clock: datetime,
+    *,
+    as_step: bool = False,
+) -> list[Problem]:
+    """For a runbook or a fetch. `as_step`: in a chain or job, whose values serve others too."""
+    runbook = load_runbook(project, entry)
+    times = times_for(project, runbook, clock)
+    draft = draft_of(project, runbook, settings, values, times, early=as_step)
+    return [*draft.problems, *(() if as_step else _stray_values(runbook, values))]
+
+
+def _stray_values(runbook: Runbook, values: Mapping[str, str]) -> Iterator[Problem]:
+    """A mistyped name would leave the default in place, and spend a message on the wrong thing."""
+    defaults = {key.lower(): value for key, value in runbook.values.items()}
+    for key, value in values.items():
+        if key.lower() in runbook.placeholders or defaults.get(key.lower()) == value:
+            continue
+        if runbook.kind == "fetch":
+            way_out = "A fetch has no placeholders; a runbook does."
+        elif close := nearest(key, runbook.placeholders):
+            way_out = f"Did you mean `{close}`?"
+        else:
+            way_out = f"Write {{{{{key}}}}} in the prompt, or leave the value out."
+        yield runbook.problem(key, f"a value is set for `{key}`, which is not used", way_out)
+
+
+CHECKS: dict[FileKind, Check] = {"runbook": runbook_problems, "fetch": runbook_problems}

@@ -1,0 +1,91 @@
+"""New projects, and new files from the templates."""
+
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from .. import templates
+from ..errors import InvalidInput, SaveFailed
+from ..models import FileKind
+from .atomic import write_atomic
+from .keys import advice
+from .paths import fold, locate, split_path
+from .project import EXPORTS, RUNBOOKS, SCRIPTS, SUFFIXES, Project
+
+_FOLDERS = (RUNBOOKS, EXPORTS, SCRIPTS, "Source", "Work")
+# Leaves room for a stamp and an ending within the 255 bytes of a file name.
+_MAX_NAME_BYTES = 200
+
+
+@dataclass(frozen=True)
+class Template:
+    name: str
+    kind: FileKind
+    content: bytes
+
+
+def all_templates() -> dict[str, Template]:
+    files = sorted(resources.files(templates).iterdir(), key=lambda file: file.name)
+    found = (
+        Template(file.name.removesuffix(suffix), kind, file.read_bytes())
+        for file in files
+        for kind, suffix in SUFFIXES.items()
+        if file.name.endswith(suffix)
+    )
+    return {template.name: template for template in found}
+
+
+def create_folders(root: Path) -> list[str]:
+    """Make the usual folders that a project lacks, and name them."""
+    made: list[str] = []
+    for folder in _FOLDERS:
+        path = locate(root, folder.split("/"))
+        try:
+            if not path.is_dir():
+                path.mkdir(parents=True)
+                made.append(folder)
+        except OSError as error:
+            raise SaveFailed(
+                f"this folder could not be made ({error.strerror})",
+                place=str(path),
+                way_out="Choose a place that you may write to.",
+            ) from error
+    return made
+
+
+def create_from_template(project: Project, name: str, template_name: str) -> str:
+    """Add a file to Runbooks and return its project path. It never replaces one."""
+    known = all_templates()
+    template = known.get(fold(template_name))
+    if template is None:
+        raise InvalidInput(
+            f"there is no template named `{template_name}`",
+            way_out=advice(template_name, list(known)),
+        )
+    name = _bare_name(name, template)
+    for entry in project.entries():
+        if fold(entry.name) == fold(name) and not entry.shared:
+            raise InvalidInput(f"{entry.relative} exists already", way_out="Choose another name.")
+    path = project.for_writing(f"{RUNBOOKS}/{name}{SUFFIXES[template.kind]}")
+    write_atomic(path, template.content)
+    return project.relative(path)
+
+
+def _bare_name(written: str, template: Template) -> str:
+    names = split_path(written)
+    if len(names) == 2 and fold(names[0]) == fold(RUNBOOKS):
+        names = names[1:]
+    if len(names) != 1 or names[0][0] in ".~-" or len(names[0].encode()) > _MAX_NAME_BYTES:
+        raise InvalidInput(
+            f"`{written}` cannot be a file's name",
+            way_out="Use a short name with no folder in it, such as weekly-meetings.",
+        )
+    for kind, suffix in SUFFIXES.items():
+        if names[0].lower().endswith(suffix):
+            if kind != template.kind:
+                raise InvalidInput(
+                    f"the template `{template.name}` makes a {template.kind}, not a {kind}",
+                    way_out="Leave the ending out, or name another template with --from.",
+                )
+            return names[0][: -len(suffix)]
+    return names[0]
