@@ -1,6 +1,7 @@
 """One settings model: `config.toml` in Sortie's home, overridden by SORTIE_* variables."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
@@ -179,6 +180,24 @@ class Settings(BaseSettings):
     """When a script needs your approval."""
     protected_paths: list[str] = []
     """Project paths that Sortie never writes, as .gitignore patterns."""
+    review_batch_chars: int = Field(default=40_000, ge=1000)
+    """Characters of code in one message of a review."""
+    start_mode: Literal["plan", "ask", "auto"] = "ask"
+    """The mode of a coding task that names none."""
+    max_rounds: int = Field(default=12, gt=0)
+    """Rounds after which a coding task goes on only while it makes progress."""
+    action_retries: int = Field(default=2, ge=0)
+    """How often a how-to answer to a request for a change is sent back."""
+    web_read: Literal["named-sites", "always-ask", "off"] = "named-sites"
+    """When a coding task may read a web page without asking."""
+    auto_approve_commands: list[re.Pattern[str]] = []
+    """Regular expressions for ordinary commands that a coding task may run without asking."""
+    hooks: bool = True
+    """Run the project's approved hooks."""
+    hook_timeout_sec: float = Field(default=30, gt=0)
+    """The longest that a hook may run."""
+    hook_max_output_chars: int = Field(default=4000, gt=0)
+    """How much of a hook's output is kept."""
     m365: M365Settings = M365Settings()
     openai: OpenAISettings = OpenAISettings()
     msgraph: MsGraphSettings = MsGraphSettings()

@@ -121,7 +121,7 @@ def _arranged(app: App, tokens: list[str]) -> list[str]:
             rest.append(token)
     names, apps, others = app.parse_commands(rest)
     command = apps[-1].default_command
-    taken = inspect.signature(command).parameters if command else {}
+    taken = list(inspect.signature(command).parameters) if command else []
     options = [token for parameter, written in shared if parameter in taken for token in written]
     return [*names, *options, *others]
 

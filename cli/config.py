@@ -100,10 +100,10 @@ def _typed(key: str, written: str) -> Any:
     if annotation in (str, SecretStr) or get_origin(annotation) is Literal:
         return written
     try:
-        value = tomlkit.value(written).unwrap()
+        value: Any = tomlkit.value(written).unwrap()
     except TOMLKitError:
         value = written
-    return [value] if get_origin(annotation) is list and not isinstance(value, list) else value
+    return [value] if get_origin(annotation) is list and type(value) is not list else value
 
 
 def _entry_type(key: str) -> Any:

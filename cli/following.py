@@ -14,7 +14,7 @@ from ..journal.tables import Approval, Event
 from . import console
 from .reports import pause_line
 
-_STYLES = {"note": "yellow", "resumed": "yellow", "output": "green"}
+_STYLES = {"log": "dim", "note": "yellow", "resumed": "yellow", "output": "green"}
 
 
 def follow(
@@ -72,9 +72,11 @@ def _settled_here(client: Client, run: RunView) -> bool:
 
 
 def _show_event(event: Event, run: RunView) -> None:
+    if event.kind not in _STYLES:
+        return
     text = f"Saved {event.text}" if event.kind == "output" else event.text
     step = f"{event.step}: " if event.step and event.step != run.name else ""
-    console.tell(f"{step}{text}", _STYLES.get(event.kind, "dim"))
+    console.tell(f"{step}{text}", _STYLES[event.kind])
 
 
 def _activity(progress: Progress) -> str:

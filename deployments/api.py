@@ -4,6 +4,7 @@ import threading
 import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import Any
 
 import httpx
@@ -78,7 +79,7 @@ class Api:
 
     def _change(self, method: str, path: str, body: Any) -> Any:
         response = self._send(method, path, body, self._token())
-        if response.status_code == httpx.codes.FORBIDDEN:
+        if response.status_code == HTTPStatus.FORBIDDEN:
             stale = response.request.headers["Prefect-Csrf-Token"]
             response = self._send(method, path, body, self._token(stale))
         return self._answer(response)

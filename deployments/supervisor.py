@@ -45,7 +45,7 @@ class _Child:
 
 def supervise(home: ServiceHome) -> None:
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop_signal, lambda *_: home.stop_request.touch())
+        signal.signal(stop_signal, lambda _number, _frame: home.stop_request.touch())
     children = [_Child(home, "server"), _Child(home, "executor")]
     while not home.told_to_stop():
         if not all(child.is_alive() or child.restart() for child in children):

@@ -10,7 +10,8 @@ from .database import Store
 from .tables import Event, RunRecord
 
 Outcome = Literal["completed", "failed", "cancelled"]
-EventKind = Literal["log", "note", "output", "resumed"]
+EventKind = Literal["log", "note", "output", "resumed", "round", "reply", "action", "todo", "diff"]
+"""The first four hold plain text. The others are a coding task's, and hold JSON."""
 
 
 class Runs(Store):
