@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..errors import InvalidInput, Problem
+from ..models import FileKind
 from .job import build, keys_of
 from .model import MAX_STEPS, Graph, Step
 from .names import fold, nearest
@@ -61,10 +62,11 @@ def parse_chain(
     return build(Graph, {"title": name} | values | place, problems), problems
 
 
-def lone_script(path: str) -> Graph:
-    name = re.sub(r"[\[\]@#]", "_", _file_name(path))
-    step = Step(name=name, file=path, script=path)
-    return Graph(name=path, file=path, title=path, kind="script", steps={name: step})
+def lone_step(kind: FileKind, target: str, file: str) -> Graph:
+    """A script, runbook or fetch by itself, as a chain of one step."""
+    name = re.sub(r"[\[\]@#]", "_", _file_name(target))
+    step = Step.model_validate({"name": name, "file": file, kind: target})
+    return Graph(name=target, file=file, title=target, kind="chain", steps={name: step})
 
 
 def _header_values(

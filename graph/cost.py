@@ -71,5 +71,5 @@ def _leaf_cost(step: Step) -> Cost:
     if step.expect and not step.batch:
         if step.expect.check:
             cost += Cost(1, 1, VERDICT_MESSAGES)
-        cost = cost.times(1, 1, 1 + step.expect.retries if asks else 1)
+        cost = cost.times(1, 1, 1 + (step.expect.retries if asks and step.kind != "check" else 0))
     return cost.times(0, 1, 1) if step.fresh_for or (asks and not least) else cost

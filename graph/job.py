@@ -116,7 +116,7 @@ class _JobReader:
 
     def read(self, name: str) -> tuple[Graph | None, list[Problem]]:
         value = self._document.value
-        values = self._known(Graph, value, ()) if isinstance(value, dict) else {}
+        values: dict[str, Any] = self._known(Graph, value, ()) if isinstance(value, dict) else {}
         if "steps" not in values:
             self._report((), "the job has no steps", "Add `steps:`, with a named step under it.")
             return None, self._problems
@@ -141,7 +141,9 @@ class _JobReader:
 
     def _step(self, value: Any, location: Location, name: str, siblings: dict[str, str]) -> Step:
         reported = len(self._problems)
-        values = self._known(Step, value, location) if isinstance(value, dict) else {}
+        values: dict[str, Any] = (
+            self._known(Step, value, location) if isinstance(value, dict) else {}
+        )
         kinds = [key for key in values if key in KINDS]
         if len(kinds) > 1:
             cause = f"`{name}` is both `{kinds[0]}` and `{kinds[1]}`"

@@ -65,8 +65,8 @@ def _other_names(step: Step) -> set[str]:
 def keys_to_redo(graph: Graph, written: str, recorded: Iterable[str]) -> list[str]:
     """Of a run's recorded keys, those that doing this step again makes stale.
 
-    That is the step, all within it, all that depends on it, and the groups around it. Naming
-    one item (`briefs[3]`) leaves the other items alone, and a round redoes the later rounds.
+    That is the step, all within it and all that depends on it. Naming one item (`briefs[3]`)
+    leaves the other items alone, and a round makes the later rounds stale too.
     """
     path = find_step(graph, written)
     keys = list(recorded)
@@ -78,14 +78,12 @@ def keys_to_redo(graph: Graph, written: str, recorded: Iterable[str]) -> list[st
     else:
         starts = [key for key in keys if path_of(key) == path]
     later = list(_later_steps(graph, path))
-    around: set[str] = set()
     stale = set(starts)
     first_rounds: dict[str, int] = {}
     for start in starts:
         for depth, prefix in enumerate(_group_keys(start)):
             stale.update(child_key(prefix, name) for name in later[depth])
         for prefix in _prefixes(start):
-            around.add(prefix)
             if number := _round_of(prefix):
                 loop = prefix.rpartition("@")[0]
                 first_rounds[loop] = min(number, first_rounds.get(loop, number))
@@ -94,7 +92,7 @@ def keys_to_redo(graph: Graph, written: str, recorded: Iterable[str]) -> list[st
         loop, number = prefix.rpartition("@")[0], _round_of(prefix)
         return prefix in stale or number > first_rounds.get(loop, number)
 
-    return [key for key in keys if key in around or any(map(is_stale, _prefixes(key)))]
+    return [key for key in keys if any(map(is_stale, _prefixes(key)))]
 
 
 def steps_until(graph: Graph, written: str) -> Graph:

@@ -19,7 +19,7 @@ COMMON_OPTIONS = (
     "if",
     "each",
     "as",
-    "key",
+    "parallel",
     "repeat",
     "timeout",
     "continueOnError",
@@ -30,13 +30,13 @@ _ROUTE = ("backend", "model", "fallback")
 _ANSWER = (*_ROUTE, "retries", "expect", "save", "freshFor")
 
 KINDS = {
-    "runbook": Kind((*_ANSWER, "set", "with", "batch"), asks=True, names_a_file=True),
+    "runbook": Kind((*_ANSWER, "set", "with", "batch", "key"), asks=True, names_a_file=True),
     "fetch": Kind(_ANSWER, asks=True, names_a_file=True),
-    "ask": Kind((*_ANSWER, "with", "batch", "sources", "continues"), asks=True),
+    "ask": Kind((*_ANSWER, "with", "batch", "key", "sources", "continues"), asks=True),
     "check": Kind((*_ROUTE, "retries", "expect", "with", "sources", "continues"), asks=True),
-    "read": Kind(("sheet", "header", "decimal", "dates", "delimiter", "expect", "retries")),
-    "write": Kind(("data", "title", "retries"), required=("data",)),
-    "notify": Kind(("title", "retries")),
+    "read": Kind(("sheet", "header", "decimal", "dates", "delimiter", "expect")),
+    "write": Kind(("data", "title"), required=("data",)),
+    "notify": Kind(("title",)),
     "script": Kind(("retries", "args", "set", "rerunnable", "expect"), names_a_file=True),
     "download": Kind(("retries", "to")),
     "approve": Kind(),

@@ -22,8 +22,8 @@ MAX_ITEMS = 10_000
 """In one `each`."""
 MAX_ROUNDS = 1000
 
-_DURATION = re.compile(r"(\d{1,6}(?:\.\d{1,3})?) ?([smhd])")
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_DURATION = re.compile(r"(\d{1,6}(?:\.\d{1,3})?) ?([smhdw])")
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 T = TypeVar("T")
 
 
@@ -175,9 +175,11 @@ class Step(Located):
     as_: Text = "item"
     """Another name for `item`."""
     key: Text = ""
-    """The field that tells the items apart."""
+    """The field that tells the rows of a `batch` apart."""
     batch: int | None = Field(default=None, ge=1, le=1000)
     """Ask about this many items in one message."""
+    parallel: int = Field(default=1, ge=1, le=16)
+    """How many items may be under way at once. Messages still take turns."""
     repeat: Repeat | None = None
     """Run the step again until something holds."""
     continue_on_error: bool = False
@@ -216,8 +218,8 @@ class Step(Located):
     """The title of the document or notification."""
     sheet: Text = ""
     """The worksheet to read."""
-    header: int | None = Field(default=None, ge=1)
-    """The number of the row that holds the column names."""
+    header: int | None = Field(default=None, ge=0)
+    """The number of the row that holds the column names, or 0 for none."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark of numbers written as text."""
     dates: Literal["dmy", "mdy", "ymd"] | None = None
@@ -229,7 +231,7 @@ class Step(Located):
     """It first waits the courtesy pause of a chain."""
     nested: "Internal[Graph | None]" = None
     """The file that `chain` or `job` names, once loaded."""
-    messages: Internal[tuple[int, int]] = (1, 1)
+    messages: Internal[tuple[int, int]] = (1, 2)
     """The least and most messages of one answer, corrections and further pages included."""
 
     @cached_property
@@ -271,7 +273,7 @@ class Graph(Located):
     max_messages: int | None = Field(default=None, ge=1)
     """After this many messages, the run waits for approval to go on."""
 
-    kind: Internal[Literal["job", "chain", "script"]] = "job"
+    kind: Internal[Literal["job", "chain"]] = "job"
     """Only a job's texts are templates."""
 
 

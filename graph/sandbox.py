@@ -24,7 +24,7 @@ _JINJA_FILTERS = (
     "lower map max min reject rejectattr reverse select selectattr sort title trim truncate "
     "unique upper urlencode wordcount"
 )
-_METHODS = {
+_METHODS: dict[type, str] = {
     str: "capitalize count endswith find isdigit lower lstrip replace rstrip split splitlines "
     "startswith strip title upper",
     dict: "get items keys values",
@@ -100,7 +100,7 @@ class Metered(NodeTransformer):
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         node = super().generic_visit(node)
         if isinstance(node, nodes.For):
-            node.iter = _through("counted rounds", node.iter)
+            node.iter = _through("counted rounds", cast("nodes.Expr", node.iter))
         elif isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
             name = nodes.Const(node.node.attr)
             return _through("method call", node.node.node, name, *node.args, keywords=node.kwargs)
@@ -144,9 +144,7 @@ def _call_method(context: Context, value: Any, name: str, /, *args: Any, **kwarg
     if isinstance(value, Undefined):
         values.plain(value)
         return value
-    offered = next(
-        (names.split() for kind, names in _METHODS.items() if isinstance(value, kind)), []
-    )
+    offered = _METHODS.get(type(cast("object", value)), "").split()
     if name not in offered:
         cause = f"{values.describe(value)} has no `{name}()`"
         raise ExpressionError(cause, way_out=suggest(name, offered))
@@ -198,6 +196,7 @@ def _round(number: float, precision: int = 0) -> float:
 
 _FILTERS: dict[str, Callable[..., Any]] = {
     "add_days": values.add_days,
+    "filename": values.file_name,
     "format": _format,
     "join": _join,
     "join_by": values.join_by,

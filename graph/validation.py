@@ -96,7 +96,7 @@ def _name_faults(step: Step, first: Step) -> Iterator[Problem]:
 
 def _each_faults(step: Step) -> Iterator[Problem]:
     if step.each is None:
-        for key in ("batch", "key", "as"):
+        for key in ("batch", "parallel", "as"):
             if key in step.lines:
                 yield step.problem(key, f"`{key}` needs `each`")
     elif step.batch:
@@ -108,6 +108,8 @@ def _each_faults(step: Step) -> Iterator[Problem]:
     elif step.save and is_literal(step.save):
         way_out = "Write `{{ position }}` or a field of `item` in the path."
         yield step.problem("save", "`save` would put every item in one file", way_out)
+    if step.key and not step.batch:
+        yield step.problem("key", "`key` needs `batch`")
     if not step.as_.isidentifier():
         yield step.problem("as", "`as` must be one word")
 

@@ -1,5 +1,6 @@
 """The values that expressions handle: plain JSON, of a bounded size."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from typing import Any, cast
@@ -99,6 +100,11 @@ def to_json(value: Any, indent: int | None = None) -> str:
     return exact_json.dumps(plain(value), indent=None if indent is None else min(indent, 8))
 
 
+def file_name(value: Any) -> str:
+    """Any text as a name that a file can have on Windows."""
+    return re.sub(r'[\x00-\x1f<>:"/\\|?*]+', "-", as_text(value))[:80].strip(" .-") or "untitled"
+
+
 def add_days(day: str, days: int) -> str:
     return (date.fromisoformat(day[:10]) + timedelta(days=days)).isoformat()
 
@@ -121,7 +127,7 @@ def join_by(rows: Any, others: Any, key: str, other_key: str = "", into: str = "
     fields = dict.fromkeys(field for other in right for field in other)
     fields.pop(find_key(fields, other_key) or "", None)
     require_size(len(left) * len(fields) * _CHARACTERS_PER_ITEM)
-    columns = {field: _free_name(field, taken) for field in fields}
+    columns = {field: free_name(field, taken) for field in fields}
     joined: list[Any] = []
     for row in left:
         found = matches.get(_identity(row, key), [{}])
@@ -134,7 +140,7 @@ def join_by(rows: Any, others: Any, key: str, other_key: str = "", into: str = "
     return joined
 
 
-def _free_name(field: str, taken: dict[str, None]) -> str:
+def free_name(field: str, taken: dict[str, None]) -> str:
     name, number = field, 1
     while name in taken:
         number += 1

@@ -163,12 +163,12 @@ def test_given_inputs_take_the_type_of_their_default():
 
 def test_cost():
     steps = job(BRIEF).steps
-    assert cost_of(steps, {("briefs",): 4}) == Cost(least=8, usual=8, most=15)
-    assert cost_of(steps, {}) == Cost(4, 5, 12, open_ended=True)
+    assert cost_of(steps, {("briefs",): 4}) == Cost(least=8, usual=8, most=24)
+    assert cost_of(steps, {}) == Cost(4, 5, 18, open_ended=True)
     batched = job("steps: {a: {each: 'range(300)', batch: 25, key: Id, ask: Hi, freshFor: 3d}}")
     assert cost_of(batched.steps, {("a",): 300}) == Cost(0, 12, 36)
     judged = job("steps: {a: {ask: Hi, if: today, expect: {check: Good, retries: 2}}}")
-    assert cost_of(judged.steps, {}) == Cost(0, 2, 9)
+    assert cost_of(judged.steps, {}) == Cost(0, 2, 12)
 
 
 def test_mermaid_has_the_edges_and_keeps_text_as_text():
@@ -191,9 +191,9 @@ RECORDED = [
     [
         ("agenda", {"mail"}),
         ("MAIL", set(RECORDED) - {"mail", "publish"}),
-        ("briefs[2]", {"agenda", "mail", "briefs[1]"}),
-        ("judge", {*RECORDED[:5], "polish@1/draft"}),
-        ("polish@2/draft", {*RECORDED[:5], *RECORDED[6:9]}),
+        ("briefs[2]", {"agenda", "mail", "briefs", "briefs[1]"}),
+        ("judge", set(RECORDED[:8])),
+        ("polish@2/draft", set(RECORDED[:10])),
         ("Scripts/publish.py", set(RECORDED) - {"publish"}),
     ],
 )

@@ -1,0 +1,30 @@
+"""The engine that runs chains and jobs: `rules` decides what comes next, a host does it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ...graph.keys import steps_until
+from ...graph.model import Graph
+from ...models import StepResult
+from ...workspace.placeholders import Times, built_in
+from .rules import Walker
+
+if TYPE_CHECKING:
+    from ...tasks.run import Run
+
+
+def walk(
+    run: "Run", graph: Graph, inputs: Mapping[str, Any], limit: int | None = None, until: str = ""
+) -> StepResult:
+    """Do all that can be done now. Raises StepFailed, Cancelled, or the Waiting to park on.
+
+    `limit` shortens every list, and `until` leaves out what that step does not need.
+    """
+    # Imported late, so that the rules can be used without Prefect.
+    from ...tasks.draft import FIRST_RUN_LOOKS_BACK
+    from .durable_host import DurableHost
+
+    since = run.last_success or run.clock - FIRST_RUN_LOOKS_BACK
+    times = built_in(Times(run.clock, run.slot, since))
+    graph = steps_until(graph, until) if until else graph
+    return Walker(DurableHost(run), limit or None).walk(graph, inputs, times)

@@ -1,0 +1,90 @@
+"""The host of a real run: Prefect tasks over the journal."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...errors import Cancelled, SortieError, StepFailed, Waiting
+from ...graph.model import Step as Definition
+from ...graph.scope import Scope
+from ...models import StepResult
+from ...tasks.batches import RowBatches
+from ...tasks.durable import run_step, skip_step
+from ...tasks.leaves import do_leaf
+from ...tasks.run import Run
+from ...tasks.step import Step
+from .endings import FailedWithin, RoundsUsedUp
+from .host import Task
+
+
+class DurableHost:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._steps = run.journal.steps
+
+    def run(
+        self, within: Step | None, task: Task, work: Callable[[Step], StepResult]
+    ) -> StepResult:
+        failed_within: list[Step] = []
+
+        def attempt(step: Step) -> StepResult:
+            try:
+                return work(step)
+            except SortieError as error:
+                if task.may_fail:
+                    return self._tolerated(step, error)
+                if task.is_group and not isinstance(error, RoundsUsedUp):
+                    failed_within.append(step)
+                raise
+
+        try:
+            return run_step(
+                within or self._run,
+                task.key,
+                attempt,
+                kind=task.kind,
+                needs=task.after,
+                timeout=task.timeout.total_seconds() if task.timeout else None,
+                # Later steps branch on a tolerated failure, so no retry may undo it.
+                is_group=task.is_group and not task.may_fail,
+            )
+        except StepFailed:
+            # The group's attempt stays open: finished items belong to the list that it froze.
+            for step in failed_within:
+                step.record.closed = False
+                self._steps.save(step.record)
+            raise
+
+    def skip(self, task: Task, why: str) -> None:
+        skip_step(self._run, task.key, why, kind=task.kind, needs=task.after)
+
+    def has_completed(self, key: str) -> bool:
+        record = self._steps.get(self._run.id, key)
+        return record is not None and record.state == "completed"
+
+    def remember(self, own: Step, name: str, compute: Callable[[], Any]) -> Any:
+        return own.remember(name, compute)
+
+    def begin_rounds(self, own: Step) -> None:
+        def forget_rounds() -> None:
+            for record in self._steps.of_run(self._run.id):
+                if record.key.startswith(f"{own.key}@"):
+                    anew = {"attempt": record.attempt + 1, "state": "scheduled", "result": ""}
+                    self._steps.save(record.sqlmodel_update(anew))
+
+        if own.record.attempt > 1:
+            own.remember("rounds forgotten", forget_rounds)
+
+    def leaf(self, own: Step, step: Definition, scope: Scope) -> StepResult:
+        return do_leaf(own, step, scope)
+
+    def batches(self, own: Step, step: Definition, scope: Scope, rows: list[Any]) -> RowBatches:
+        return RowBatches(own, step, scope, rows)
+
+    def _tolerated(self, step: Step, error: SortieError) -> StepResult:
+        if isinstance(error, Waiting) or self._run.stop.is_set():
+            raise error
+        reason = "The step ran out of time." if isinstance(error, Cancelled) else str(error)
+        step.note(f"It failed, which `mayFail` allows. {reason}")
+        if isinstance(error, FailedWithin | RoundsUsedUp):
+            return error.result
+        return StepResult(ok=False, reason=reason)

@@ -1,0 +1,58 @@
+"""What the walk asks of the world. `H` is the host's own handle on a running task."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Protocol, TypeVar
+
+from ...graph.model import Step
+from ...graph.scope import Scope
+from ...models import StepResult
+
+H = TypeVar("H")
+H_contra = TypeVar("H_contra", contravariant=True)
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str
+    kind: str
+    after: tuple[str, ...]
+    """The keys of the tasks that it depends on."""
+    timeout: timedelta | None = None
+    is_group: bool = False
+    """It only arranges other tasks, and is walked again on every replay."""
+    may_fail: bool = False
+    """A failure completes it, with `ok` false."""
+
+
+class Batches(Protocol[H_contra]):
+    count: int
+
+    def ask(self, own: H_contra, number: int, /) -> StepResult: ...
+
+    def finish(self, results: Sequence[StepResult], /) -> StepResult:
+        """Every row with its answer, from each batch's result."""
+        ...
+
+
+class Host(Protocol[H]):
+    def run(self, within: H | None, task: Task, work: Callable[[H], StepResult]) -> StepResult:
+        """Do the work unless it has ended before. Raises StepFailed, Waiting or Cancelled."""
+        ...
+
+    def skip(self, task: Task, why: str) -> None: ...
+
+    def has_completed(self, key: str) -> bool: ...
+
+    def remember(self, own: H, name: str, compute: Callable[[], Any]) -> Any:
+        """A value that every replay and retry of this task gets back."""
+        ...
+
+    def begin_rounds(self, own: H) -> None:
+        """A loop starts. If it used up its rounds and was retried, those rounds are forgotten."""
+        ...
+
+    def leaf(self, own: H, step: Step, scope: Scope) -> StepResult: ...
+
+    def batches(self, own: H, step: Step, scope: Scope, rows: list[Any]) -> Batches[H]: ...

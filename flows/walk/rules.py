@@ -1,0 +1,270 @@
+"""The rules of walking a graph: order, skips, failures, items and rounds.
+
+The walk keeps no state between runs. After a pause or a crash it starts from the top, and the
+host answers at once for every leaf that has ended.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Generic, TypeVar, cast
+
+from ...errors import Cancelled, SortieError, StepFailed, Waiting
+from ...graph.job import resolve_inputs
+from ...graph.keys import child_key, item_key, round_key
+from ...graph.model import MAX_ITEMS, Graph, Step
+from ...graph.names import find_key, shorten
+from ...graph.order import ancestors, sorter
+from ...graph.scope import Scope, as_variables
+from ...graph.values import BLANK, ExpressionError, describe
+from ...models import StepResult
+from .endings import Ending, FailedWithin, RoundsUsedUp, raise_any_pause, unless_failed
+from .host import Host, Task
+from .threads import Crew
+
+MAX_THREADS = 16
+H = TypeVar("H")
+
+
+@dataclass(frozen=True)
+class _Place(Generic[H]):
+    """Where steps run: within which task, under which key, and after which others."""
+
+    within: H | None
+    key: str
+    after: tuple[str, ...]
+    scope: Scope
+
+
+class Walker(Generic[H]):
+    def __init__(self, host: Host[H], limit: int | None = None) -> None:
+        self._host = host
+        self._limit = limit
+        self._spare_threads = threading.Semaphore(MAX_THREADS)
+
+    def walk(self, graph: Graph, given: Mapping[str, Any], times: Mapping[str, str]) -> StepResult:
+        """The graph's result. Raises StepFailed, Waiting or Cancelled."""
+        return self._file(graph, given, _Place[H](None, "", (), Scope(times)))
+
+    def _file(self, graph: Graph, given: Mapping[str, Any], at: _Place[H]) -> StepResult:
+        is_job = graph.kind == "job"
+        scope = Scope(
+            at.scope.times,
+            {**at.scope.times, "inputs": resolve_inputs(graph, given)},
+            route=at.scope.route.under(graph),
+            is_job=is_job,
+            # A chain's steps pass their results on through their exports.
+            under_each=at.scope.under_each and is_job,
+        )
+        return self._group(graph, replace(at, scope=scope), {})
+
+    def _group(
+        self, group: Graph | Step, at: _Place[H], inner: dict[str, StepResult]
+    ) -> StepResult:
+        """Starts each step when those it needs have ended. Adds their results to `inner`."""
+        steps = group.steps or {}
+        order = sorter(steps)
+        order.prepare()
+        crew = Crew[str, Ending](self._spare_threads)
+        endings: dict[str, Ending] = {}
+        ready = deque(order.get_ready())
+        while ready or crew.busy:
+            if ready:
+                work = partial(self._after_needs, steps, ready[0], endings, at)
+                if crew.start(ready[0], work, alone=len(ready) == 1):
+                    ready.popleft()
+                    continue
+            name, endings[name] = crew.next_ended()
+            if not endings[name].pause:
+                order.done(name)
+                ready.extend(order.get_ready())
+        in_order = [endings[name] for name in steps if name in endings]
+        raise_any_pause(in_order)
+        inner.update((name, ending.result) for name, ending in endings.items())
+        return unless_failed(inner[find_key(steps, group.result) or [*steps][-1]], in_order)
+
+    def _after_needs(
+        self, steps: Mapping[str, Step], name: str, endings: Mapping[str, Ending], at: _Place[H]
+    ) -> Ending:
+        step = steps[name]
+        after = tuple(child_key(at.key, need) for need in step.needs) or at.after
+        task = Task(child_key(at.key, name), step.kind, after)
+        if blocker := next((need for need in step.needs if endings[need].blocks), None):
+            return self._skip(task, f"It needs {blocker}, which did not complete.", blocks=True)
+        earlier = {other: endings[other].result for other in ancestors(steps, name)}
+        keys = {other: child_key(at.key, other) for other in earlier}
+        scope = replace(at.scope.knowing_results(earlier), keys={**at.scope.keys, **keys})
+        ending = self._step(step, _Place(at.within, task.key, after, scope))
+        return replace(ending, blocks=bool(ending.error) and not step.continue_on_error)
+
+    def _step(self, step: Step, at: _Place[H]) -> Ending:
+        if step.if_ and not self._host.has_completed(at.key):
+            task = Task(at.key, step.kind, at.after)
+            try:
+                if not at.scope.value(step.if_):
+                    return self._skip(task, f"`{shorten(step.if_)}` is false.")
+            except SortieError as error:
+                return self._task(at, task, partial(_raise, error))
+        if step.each is None:
+            return self._item(step, at, may_fail=step.may_fail)
+        task = Task(at.key, step.kind, at.after, is_group=True, may_fail=step.may_fail)
+        return self._task(at, task, partial(self._each, step))
+
+    def _each(self, step: Step, at: _Place[H]) -> StepResult:
+        assert at.within is not None
+        items = self._host.remember(at.within, "items", lambda: self._items_of(step, at.scope))
+        if step.batch:
+            return self._batches(step, items, at)
+
+        def run(position: int) -> Ending:
+            scope = at.scope.knowing({step.as_: items[position - 1], "position": position})
+            scope = replace(scope, under_each=True)
+            return self._item(step, replace(at, key=item_key(at.key, position), scope=scope))
+
+        endings = self._in_turn(step, len(items), run)
+        results = [ending.result for ending in endings]
+        result = StepResult(
+            ok=all(result.ok for result in results),
+            text="\n\n".join(result.text for result in results if result.text),
+            data=[None if ending.error else _value_of(ending.result) for ending in endings],
+            reason="\n".join(
+                result.reason for result in results if result.reason and not result.ok
+            ),
+            failed=[item for item, ending in zip(items, endings, strict=True) if ending.error],
+        )
+        return unless_failed(result, endings)
+
+    def _batches(self, step: Step, rows: list[Any], at: _Place[H]) -> StepResult:
+        assert at.within is not None
+        batches = self._host.batches(at.within, step, at.scope, rows)
+
+        def run(number: int) -> Ending:
+            task = Task(item_key(at.key, number), step.kind, at.after, step.timeout)
+            return self._task(at, task, lambda own: batches.ask(cast("H", own.within), number))
+
+        endings = self._in_turn(step, batches.count, run)
+        return unless_failed(batches.finish([ending.result for ending in endings]), endings)
+
+    def _in_turn(self, step: Step, count: int, run: Callable[[int], Ending]) -> list[Ending]:
+        """Runs the numbers from 1 to `count`, `parallel` at a time."""
+        crew = Crew[int, Ending](self._spare_threads)
+        endings: dict[int, Ending] = {}
+        waiting = deque(range(1, count + 1))
+        while waiting or crew.busy:
+            if waiting and crew.busy < step.parallel:
+                work = partial(run, waiting[0])
+                if crew.start(waiting[0], work, alone=step.parallel == 1):
+                    waiting.popleft()
+                    continue
+            number, endings[number] = crew.next_ended()
+            # The other items of a leaf would only meet the same pause. Groups may get further.
+            pause = endings[number].pause
+            if isinstance(pause, Cancelled) or (pause and not step.inner):
+                waiting.clear()
+        in_order = [endings[number] for number in sorted(endings)]
+        raise_any_pause(in_order)
+        return in_order
+
+    def _items_of(self, step: Step, scope: Scope) -> list[Any]:
+        value = scope.value(step.each) if isinstance(step.each, str) else scope.filled(step.each)
+        if not isinstance(value, list):
+            way_out = "Add `| default([], true)` to take nothing as no items."
+            raise StepFailed(
+                f"`each` needs a list, and got {describe(value)}.",
+                way_out=way_out if value is None else "",
+            )
+        items = cast("list[Any]", value)[: self._limit]
+        if len(items) > MAX_ITEMS:
+            cause = f"`each` takes {MAX_ITEMS:,} items at most, and got {len(items):,}."
+            raise StepFailed(cause, way_out="Filter the list, or split it over several runs.")
+        _refuse_shared_files(step, scope, items)
+        return items
+
+    def _item(self, step: Step, at: _Place[H], *, may_fail: bool = False) -> Ending:
+        if not step.repeat:
+            return self._once(step, at, may_fail=may_fail)
+        task = Task(at.key, step.kind, at.after, is_group=True, may_fail=may_fail)
+        return self._task(at, task, partial(self._repeat, step))
+
+    def _repeat(self, step: Step, at: _Place[H]) -> StepResult:
+        assert step.repeat is not None
+        assert at.within is not None
+        self._host.begin_rounds(at.within)
+        until, previous, after, result = step.repeat.until, BLANK, at.after, StepResult()
+        for number in range(1, step.repeat.max + 1):
+            scope = at.scope.knowing({"previous": previous, "round": number})
+            key = round_key(at.key, number)
+            ending = self._once(step, _Place(at.within, key, after, scope))
+            raise_any_pause([ending])
+            result = unless_failed(ending.result, [ending])
+            previous, after = as_variables({step.name: result, **ending.inner}), (key,)
+            if until and scope.knowing(previous).value(until):
+                return result
+        if until:
+            cause = f"`{shorten(until)}` is still false after {step.repeat.max} rounds."
+            raise RoundsUsedUp(f"{cause} {result.reason}".strip(), result)
+        return result
+
+    def _once(self, step: Step, at: _Place[H], *, may_fail: bool = False) -> Ending:
+        inner: dict[str, StepResult] = {}
+
+        def work(own: _Place[H]) -> StepResult:
+            if not step.inner:
+                return self._host.leaf(cast("H", own.within), step, own.scope)
+            own = replace(own, scope=replace(own.scope, route=step.under(own.scope.route)))
+            if step.nested:
+                return self._file(step.nested, own.scope.filled(step.set_), own)
+            return self._group(step, own, inner)
+
+        task = Task(at.key, step.kind, at.after, step.timeout, bool(step.inner), may_fail)
+        return replace(self._task(at, task, work), inner=inner)
+
+    def _task(self, at: _Place[H], task: Task, work: Callable[[_Place[H]], StepResult]) -> Ending:
+        """Does the work durably, and gives its ending as a value."""
+        partly: list[FailedWithin | RoundsUsedUp] = []
+
+        def durable(own: H) -> StepResult:
+            try:
+                return work(replace(at, within=own))
+            except (FailedWithin, RoundsUsedUp) as failure:
+                partly.append(failure)
+                raise
+
+        try:
+            return Ending(self._host.run(at.within, task, durable))
+        except (Waiting, Cancelled) as pause:
+            return Ending(pause=pause)
+        except StepFailed as failure:
+            result = partly[0].result if partly else StepResult(ok=False, reason=str(failure))
+            is_named = bool(partly) and isinstance(partly[0], FailedWithin)
+            return Ending(result, str(failure) if is_named else f"{task.key}: {failure}")
+
+    def _skip(self, task: Task, why: str, *, blocks: bool = False) -> Ending:
+        self._host.skip(task, why)
+        return Ending(StepResult(ok=False, reason=why), blocks=blocks)
+
+
+def _refuse_shared_files(step: Step, scope: Scope, items: list[Any]) -> None:
+    """One item's file must not replace another's, which is known before anything is sent."""
+    path = step.save or step.write
+    if not path or step.batch or step.repeat:
+        return
+    first_with: dict[str, int] = {}
+    for position, item in enumerate(items, 1):
+        try:
+            file = scope.knowing({step.as_: item, "position": position}).text(path)
+        except ExpressionError:
+            continue  # The item will fail by itself.
+        if (first := first_with.setdefault(file.lower(), position)) != position:
+            cause = f"Items {first} and {position} would both be saved as {file}."
+            raise StepFailed(cause, way_out="Add `{{ position }}` to the path.")
+
+
+def _value_of(result: StepResult) -> Any:
+    return (result.text or result.path or None) if result.data is None else result.data
+
+
+def _raise(error: SortieError, _: object) -> StepResult:
+    raise error

@@ -1,0 +1,120 @@
+"""Verdicts: the `check` step, and the `expect` that a step's result must meet."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ..errors import StepFailed
+from ..graph.cost import VERDICT_MESSAGES
+from ..graph.model import Expect
+from ..graph.model import Step as Definition
+from ..graph.names import shorten
+from ..graph.scope import Scope
+from ..graph.values import ExpressionError, as_text
+from ..models import Reply, Sources, StepResult
+from ..prompts import render
+from ..replies.verdict import Verdict, read_verdict
+from .attachments import Attachment
+from .conversation import Conversation
+from .corrections import ask_until_valid
+from .durable import run_step
+from .script import ScriptFailed, run_script
+from .step import Step
+from .step_options import conversation_on
+
+
+def prompt_with(
+    template: str,
+    request: str,
+    inputs: Sequence[Attachment],
+    sources: Sources | None = None,
+    **flags: bool,
+) -> str:
+    no_web: dict[str, Sequence[str]] = {"sites": (), "pages": (), "unread": ()}
+    return render(template, request=request, inputs=inputs, sources=sources, **no_web, **flags)
+
+
+def ask_for_verdict(step: Step, chat: Conversation, prompt: str) -> Verdict:
+    """A reply without a verdict is corrected once, and then fails the step. It is never a no."""
+
+    def read(reply: Reply) -> Verdict:
+        return read_verdict(reply.text, instructions=prompt, cut_off=reply.cut_off)
+
+    try:
+        return ask_until_valid(step, chat, prompt, read, corrections=VERDICT_MESSAGES - 1)
+    except StepFailed as error:
+        raise StepFailed(f"There was no verdict. {error}") from error
+
+
+def unmet(that: str, scope: Scope) -> str:
+    """Why the expression does not hold. An answer that lacks what it reads does not meet it."""
+    try:
+        return "" if not that or scope.value(that) else f"`{that}` does not hold."
+    except ExpressionError as error:
+        return f"`{that}` cannot be tested: {error.cause.rpartition('`: ')[2]}"
+
+
+class Expectation:
+    """One step's `expect`. It counts rounds, so each attempt and replay makes its own."""
+
+    def __init__(self, step: Step, definition: Definition, scope: Scope) -> None:
+        self._step = step
+        self._name = definition.name
+        self._expect = definition.expect or Expect()
+        self._route = self._expect.under(definition.under(scope.route))
+        self._scope = scope
+        self._round = 0
+
+    def review(self, result: StepResult, chat: Conversation) -> str:
+        """Nothing if the result is accepted, else the message that asks for a better one."""
+        scope = self._seeing(result)
+        reason = self._objection(result, scope, chat)
+        if not reason:
+            return ""
+        if self._round > self._expect.retries:
+            rounds = f" in {self._round} rounds" if self._round > 1 else ""
+            raise StepFailed(f"No answer met `expect`{rounds}, so none was saved: {reason}")
+        self._step.log(f"Round {self._round} did not meet `expect`. {reason}")
+        return render("step_not_accepted", reason=reason, hint=scope.text(self._expect.hint))
+
+    def require(self, result: StepResult, chat: Conversation | None = None) -> StepResult:
+        """For a result that asking again would not improve."""
+        if reason := self._objection(result, self._seeing(result), chat):
+            raise StepFailed(f"The result does not meet `expect`: {reason} {result.reason}".strip())
+        return result
+
+    def _seeing(self, result: StepResult) -> Scope:
+        return self._scope.knowing_results({self._name: result}).knowing(vars(result))
+
+    def _objection(self, result: StepResult, scope: Scope, chat: Conversation | None) -> str:
+        expect = self._expect
+        self._round += 1
+        reason = unmet(expect.that, scope)
+        if expect.script and not reason:
+            # A task of its own, as a script may start only once in each.
+            key = f"{self._step.key}[expect {self._step.record.attempt}.{self._round}]"
+            reason = run_step(
+                self._step, key, partial(self._run_script, result), kind="script"
+            ).reason
+        if expect.check and not reason:
+            reason = self._ask_judge(result, scope.text(expect.check), chat)
+        return reason
+
+    def _run_script(self, result: StepResult, step: Step) -> StepResult:
+        try:
+            run_script(step, self._expect.script, inputs=vars(result), rerunnable=True)
+        except ScriptFailed as error:
+            return StepResult(ok=False, reason=shorten(error.output, 2000) or str(error))
+        return StepResult()
+
+    def _ask_judge(self, result: StepResult, question: str, chat: Conversation | None) -> str:
+        if chat is None or self._expect.chat == "fresh":
+            chat = conversation_on(self._step, self._route, f"judge {self._round}")
+            shown = filter(None, (result.text, as_text(result.data)))
+            inputs = [Attachment("The answer", max(shown, key=len, default=""))]
+        else:
+            inputs = []
+        prompt = prompt_with(
+            "step_check", question, inputs, about_answer=True, about_last_answer=not inputs
+        )
+        verdict = ask_for_verdict(self._step, chat, prompt)
+        return "" if verdict.ok else verdict.reason

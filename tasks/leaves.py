@@ -1,0 +1,120 @@
+"""What each kind of step does. To add a kind, see docs/jobs.md."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ..errors import BackendError, StepFailed
+from ..graph.keys import item_key
+from ..graph.kinds import KINDS
+from ..graph.model import Step as Definition
+from ..graph.names import shorten
+from ..graph.scope import Scope
+from ..models import StepResult
+from .approval import Question, require_approval
+from .asking import run_ask, run_check
+from .download import run_download
+from .durable import run_step
+from .fetch import run_fetch
+from .judging import Expectation
+from .notify import run_notify
+from .runbook import run_runbook
+from .script import ScriptFailed, run_script
+from .sheets import run_read, run_write
+from .step import Step
+from .step_options import input_files, overrides_of, placeholders_of, retry_delays, with_retries
+
+_TITLE_CHARS = 200
+
+
+def do_leaf(step: Step, definition: Definition, scope: Scope) -> StepResult:
+    step.raise_if_stopped()
+    if definition.paced:
+        step.pause("pacing", step.run.settings.pacing.chain_step_sec, "A pause between two steps.")
+    leaf = LEAVES[definition.kind]
+    if KINDS[definition.kind].asks:
+        return leaf(with_retries(step, definition), definition, scope)
+    result = _with_further_tries(step, definition, lambda own: leaf(own, definition, scope))
+    # A script that a trial leaves out has no result to judge.
+    if step.run.trial and not result.ok:
+        return result
+    return Expectation(step, definition, scope).require(result)
+
+
+def _runbook(step: Step, definition: Definition, scope: Scope) -> StepResult:
+    run = run_fetch
+    if definition.kind == "runbook":
+        run = partial(run_runbook, values=placeholders_of(definition, scope))
+    return run(
+        step,
+        definition.target,
+        inputs=input_files(definition, scope),
+        save=scope.text(definition.save) or None,
+        export=not scope.under_each,
+        options=overrides_of(step, definition, scope),
+        review=Expectation(step, definition, scope).review,
+    )
+
+
+def _script(step: Step, definition: Definition, scope: Scope) -> StepResult:
+    return run_script(
+        step,
+        definition.target,
+        [scope.text(argument) for argument in definition.args],
+        inputs=scope.inputs_for(definition.set_),
+        rerunnable=definition.rerunnable,
+    )
+
+
+def _download(step: Step, definition: Definition, scope: Scope) -> StepResult:
+    return run_download(step, scope.text(definition.target).strip(), scope.text(definition.to))
+
+
+def _notify(step: Step, definition: Definition, scope: Scope) -> StepResult:
+    return run_notify(step, scope.text(definition.target), scope.text(definition.title))
+
+
+def _approve(step: Step, definition: Definition, scope: Scope) -> StepResult:
+    text = scope.text(definition.target).strip()
+    title = shorten(text.partition("\n")[0], _TITLE_CHARS)
+    require_approval(step, Question(title, detail="" if title == text else text))
+    return StepResult(text=text)
+
+
+def _with_further_tries(
+    step: Step, definition: Definition, work: Callable[[Step], StepResult]
+) -> StepResult:
+    """Each try is a task of its own, as a script may start only once in each.
+
+    Only a plain failure is tried again: never a rejection, or a script that was cut off.
+    """
+    if not definition.retries:
+        return work(step)
+
+    def one_try(own: Step) -> StepResult:
+        try:
+            return work(own)
+        except (ScriptFailed, BackendError) as error:
+            return StepResult(ok=False, reason=str(error), failed=True)
+
+    result = StepResult()
+    for number, delay in enumerate([0, *retry_delays(step.run.settings, definition.retries)], 1):
+        step.pause(f"try {number}", delay, f"Waiting to try again. {result.reason}")
+        key = item_key(step.key, f"try {step.record.attempt}.{number}")
+        result = run_step(step, key, one_try, kind=definition.kind)
+        if not result.failed:
+            return result
+    raise StepFailed(f"It failed {definition.retries + 1} times. {result.reason}")
+
+
+LEAVES: dict[str, Callable[[Step, Definition, Scope], StepResult]] = {
+    "runbook": _runbook,
+    "fetch": _runbook,
+    "ask": run_ask,
+    "check": run_check,
+    "read": run_read,
+    "write": run_write,
+    "notify": _notify,
+    "script": _script,
+    "download": _download,
+    "approve": _approve,
+}
