@@ -108,7 +108,8 @@ class Content:
 
     def note_signs(self, message: Json) -> None:
         for identifier in objects_at(message, "gptIdentifiers"):
-            self.agent = _AGENTS.get(text_at(identifier, "compliantAgentName"), self.agent)
+            if (name := text_at(identifier, "compliantAgentName")) in _AGENTS:
+                self.agent = _AGENTS[name]
         origin = text_at(message, "contentOrigin")
         self.is_plan |= "researcher-planning" in origin
         self.proposes_action |= message.get("messageType") == "ConfirmationCard"

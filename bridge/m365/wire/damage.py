@@ -1,11 +1,15 @@
 """What Copilot's filter does to a snapshot, and how to undo it from text that was not filtered.
 
-`restore` walks the two texts side by side. Each difference must have a known cause: the filter
-struck the snapshot there, or the stream skipped something. Anything else makes it a guess.
+A stream and a snapshot of one message differ for two known causes: the filter struck the
+snapshot, or the stream skipped something. Where exactly one cause explains every difference, the
+text is certain. Anything else is a guess.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...markup import CITATION, ENTITY_NAMES
 
@@ -25,14 +29,14 @@ _FILTERS = [
     ]
 ]
 _OPENERS = "[<\ue200"
-_ANCHOR = re.compile(rf"(?s).[^\n{re.escape(_OPENERS)}]{{0,11}}")
-_ENDS_IN_LABEL = re.compile(rf"{_LABEL}\Z")
+_LABELS = re.compile(rf"(?:{_LABEL})++")
+_TARGETS = re.compile(r"\[[^\[\]\n]{1,200}\][:(]|<script")
+_ESCAPES = ("&lt;", "&gt;", "\\]:")
 # What the filter leaves of `[int]::`, `<script src="a.js">` and `[int]::Parse(s)`.
 _SCARS = re.compile(r"\w\\\]::|\.m?jsscript>|(?<![^\s(=]):[A-Z]\w{0,80}\(")
 
 _MIN_OVERLAP = 8
 _LOOK_AROUND = 200
-_LONGEST_GAP = 4000
 
 
 @dataclass(frozen=True)
@@ -44,60 +48,73 @@ class Restored:
     guessed: bool = False
 
 
-@dataclass(frozen=True)
-class _Strike:
-    """A place where the filter struck: where it ends in each text, and how well they go on."""
+class _Place(NamedTuple):
+    """The same place in both texts, and how far they had agreed on reaching it."""
 
-    agreement: int
-    stream_end: int
-    snapshot_end: int
+    in_stream: int
+    in_snapshot: int
+    run: int = 0
 
 
 def restore(stream: str, snapshot: str) -> Restored:
-    parts: list[str] = []
-    here = there = matched = 0
-    struck = skipped = guessed = False
-    while True:
-        run = _agreement(stream, here, snapshot, there, len(stream))
-        parts.append(stream[here : here + run])
-        here, there, matched = here + run, there + run, matched + run
-        if here == len(stream):
-            more = snapshot[there:]
-            # A label takes the white space after it along, and the stream may not have had it all.
-            unsure = struck and (matched < _MIN_OVERLAP or (not run and _ends_in_label(parts[-2])))
-            return Restored("".join(parts) + more, guessed=guessed or bool(more and unsure))
-        if there == len(snapshot):
-            return Restored("".join(parts), stream[here:], guessed or skipped)
-        strike = _strike_at(stream, here, snapshot, there, run)
-        gap_end = -1 if strike and strike.agreement else _gap_end(stream, here, snapshot, there)
-        if gap_end >= 0:
-            # Right beside a strike, nothing tells which of the two came first.
-            guessed, skipped = guessed or (struck and not run), True
-            parts.append(snapshot[there:gap_end])
-            there = gap_end
-        elif strike:
-            struck = True
-            parts.append(stream[here : strike.stream_end])
-            here, there = strike.stream_end, strike.snapshot_end
-        else:
-            return Restored("".join(parts) + _splice(stream[here:], snapshot[there:]), guessed=True)
+    here, there, run = _furthest_alignment(stream, snapshot)
+    more = snapshot[there:]
+    if not more:
+        return Restored(stream[:here], stream[here:])
+    if here < len(stream):
+        if _only_skipped(stream, snapshot):
+            return Restored(snapshot)
+        return Restored(stream[:here] + _splice(stream[here:], more), guessed=True)
+    if run >= min(_MIN_OVERLAP, len(stream)):
+        return Restored(stream + more)
+    # A label takes the white space after it along, and the stream may not have had all of that.
+    ends_in_label = not run and stream.rstrip().endswith(":")
+    doubtful = ends_in_label or there < _MIN_OVERLAP or _only_skipped(stream, snapshot)
+    return Restored(stream + more, guessed=doubtful)
 
 
-def is_label(text: str) -> bool:
-    return _ENDS_IN_LABEL.match(text) is not None
+def is_only_labels(text: str) -> bool:
+    return _LABELS.fullmatch(text) is not None
 
 
 def scars_in(text: str) -> set[str]:
     return set(_SCARS.findall(text))
 
 
-def _ends_in_label(struck: str) -> bool:
-    return struck.rstrip().endswith(":")
+def _furthest_alignment(stream: str, snapshot: str) -> _Place:
+    """Walk both texts, passing each difference as a strike of the filter, until one text ends."""
+    pending = [_Place(0, 0)]
+    seen: set[tuple[int, int]] = set()
+    furthest = pending[0]
+    while pending and len(seen) <= len(stream):
+        here, there, _ = pending.pop()
+        run = _agreement(stream, here, snapshot, there)
+        place = _Place(here + run, there + run, run)
+        if place.in_stream == len(stream) or place.in_snapshot == len(snapshot):
+            return place
+        if place[:2] not in seen:
+            seen.add(place[:2])
+            furthest = max(furthest, place, key=lambda place: place.in_snapshot)
+            pending += sorted(_past_strikes(stream, snapshot, place), reverse=True)
+    return furthest
 
 
-def _agreement(stream: str, here: int, snapshot: str, there: int, limit: int) -> int:
+def _past_strikes(stream: str, snapshot: str, difference: _Place) -> Iterator[_Place]:
+    here, there, run = difference
+    # The texts may agree a little way into a strike, as `[a]: [b]` and `[b]` do.
+    floor = here - min(run, _LOOK_AROUND)
+    for start in {here, *(stream.rfind(opener, floor, here) for opener in _OPENERS)} - {-1}:
+        for written, template in _FILTERS:
+            found = written.match(stream, start)
+            if found and found.end() > here:
+                left, left_start = found.expand(template), there - (here - start)
+                if snapshot.startswith(left, left_start):
+                    yield _Place(found.end(), left_start + len(left))
+
+
+def _agreement(stream: str, here: int, snapshot: str, there: int) -> int:
     """How far the texts agree from these places. Strides double, so a long run is few steps."""
-    limit = min(limit, len(stream) - here, len(snapshot) - there)
+    limit = min(len(stream) - here, len(snapshot) - there)
     length, stride = 0, 1
     while length < limit and stride:
         stride = min(stride, limit - length)
@@ -108,28 +125,14 @@ def _agreement(stream: str, here: int, snapshot: str, there: int, limit: int) ->
     return length
 
 
-def _strike_at(stream: str, here: int, snapshot: str, there: int, run: int) -> _Strike | None:
-    # The texts may agree a little way into a strike, as `[a]: [b]` and `[b]` do.
-    floor = here - min(run, _LOOK_AROUND)
-    starts = [here, *(stream.rfind(opener, floor, here) for opener in _OPENERS)]
-    strikes: list[_Strike] = []
-    for start in (start for start in starts if start >= 0):
-        for written, template in _FILTERS:
-            found = written.match(stream, start)
-            if not found or found.end() <= here:
-                continue
-            left, left_start = found.expand(template), there - (here - start)
-            if snapshot.startswith(left, left_start):
-                end = left_start + len(left)
-                agreement = _agreement(stream, found.end(), snapshot, end, _LOOK_AROUND)
-                strikes.append(_Strike(len(left) + agreement, found.end(), end))
-    return max(strikes, key=lambda strike: strike.agreement, default=None)
-
-
-def _gap_end(stream: str, here: int, snapshot: str, there: int) -> int:
-    """Where the snapshot meets the stream again after text that the stream skipped, or -1."""
-    anchor = _ANCHOR.match(stream, here)
-    return snapshot.find(anchor[0], there, there + _LONGEST_GAP) if anchor else -1
+def _only_skipped(stream: str, snapshot: str) -> bool:
+    """Whether the snapshot holds all of the stream in order, with no sign of the filter."""
+    remaining = iter(snapshot)
+    return (
+        all(character in remaining for character in stream)
+        and Counter(_TARGETS.findall(stream)) <= Counter(_TARGETS.findall(snapshot))
+        and all(escape in stream for escape in _ESCAPES if escape in snapshot)
+    )
 
 
 def _splice(stream: str, snapshot: str) -> str:

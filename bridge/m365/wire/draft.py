@@ -1,7 +1,7 @@
 """One message's text. Deltas are faithful but incomplete; snapshots are complete but filtered."""
 
 from ...shapes import whole_characters
-from .damage import is_label, restore, scars_in
+from .damage import is_only_labels, restore, scars_in
 
 
 class Draft:
@@ -12,13 +12,14 @@ class Draft:
         self._ahead: list[str] = []
         """What was streamed beyond it."""
         self._deltas: list[str] = []
+        self._half = ""
         self._before_restart = ""
         self._may_lack_space = False
         self.guessed = False
 
     @property
     def text(self) -> str:
-        return self._settled + self._streamed()
+        return self._settled + "".join(self._ahead)
 
     @property
     def scars(self) -> set[str]:
@@ -27,12 +28,13 @@ class Draft:
 
     def append(self, delta: str) -> None:
         self.guessed |= self._may_lack_space and bool(delta)
+        delta = self._without_half(self._half + delta)
         self._ahead.append(delta)
         self._deltas.append(delta)
 
     def restart(self, card_text: str) -> None:
         self._before_restart = max(self.text, self._before_restart, key=len)
-        self._snapshot, self._settled, self._ahead = "", "", []
+        self._snapshot, self._settled, self._ahead, self._half = "", "", [], ""
         self._may_lack_space = False
         self.merge(card_text)
 
@@ -40,10 +42,12 @@ class Draft:
         """Take in a snapshot, and say whether it changed the text."""
         if not snapshot:
             return False
+        held = self._half
+        snapshot = self._without_half(snapshot)
         if self._before_restart:
             repaired = restore(self._before_restart, snapshot)
             snapshot = snapshot if repaired.guessed else repaired.text
-        before, streamed = self.text, self._streamed()
+        before, streamed = self.text, "".join(self._ahead)
         expected = self._snapshot + streamed
         if snapshot.startswith(expected) and not snapshot.startswith(before):
             settled, ahead = before + snapshot[len(expected) :], ""
@@ -53,11 +57,12 @@ class Draft:
             self.guessed |= restored.guessed
         self._snapshot, self._settled, self._ahead = snapshot, settled, [ahead]
         # A snapshot that stops at a label may have brought white space, which went with the label.
-        self._may_lack_space = is_label(ahead)
+        self._may_lack_space = is_only_labels(ahead)
+        if self.text == before:
+            self._half = self._half or held
         return self.text != before
 
-    def _streamed(self) -> str:
-        joined = "".join(self._ahead)
-        # The second half of an emoji may still be on its way.
-        split = bool(joined) and "\ud800" <= joined[-1] <= "\udbff"
-        return whole_characters(joined[:-1] if split else joined)
+    def _without_half(self, text: str) -> str:
+        """Hold back the first half of an emoji until the second comes."""
+        self._half = text[-1:] if "\ud800" <= text[-1:] <= "\udbff" else ""
+        return whole_characters(text.removesuffix(self._half))
