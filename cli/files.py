@@ -110,7 +110,7 @@ def check(
     at: Moment = "",
     folder: Folder = HERE,
     json: Json = False,
-) -> None:
+) -> int:
     """Find the faults in a project's files, without sending anything.
 
     Parameters
@@ -138,8 +138,7 @@ def check(
             say(str(problem), "red" if problem.severity == "error" else "yellow")
         counts = f"{_count(errors, 'error')}, {_count(len(problems) - errors, 'warning')}"
         say(f"Checked {_count(len(entries), 'file')} in {project.root}: {counts}.")
-    if errors:
-        raise SystemExit(InvalidInput.exit_code)
+    return InvalidInput.exit_code if errors else 0
 
 
 def show(

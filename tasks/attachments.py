@@ -53,7 +53,7 @@ def gather(
     for address in pages:
         _add_page(gathered, address, max(_LEAST_PAGE_CHARS, share))
     for wanted in inputs:
-        whole = wanted if isinstance(wanted, Attachment) else _read_input(project, wanted)
+        whole = wanted if isinstance(wanted, Attachment) else read_input(project, wanted)
         if whole is None:
             gathered.notes.append(f"The input {wanted} does not exist, so it was left out.")
         elif len(whole.text) > (most := max(_LEAST_INPUT_CHARS, share)):
@@ -67,7 +67,7 @@ def gather(
     return gathered
 
 
-def _read_input(project: Project, written: str) -> Attachment | None:
+def read_input(project: Project, written: str) -> Attachment | None:
     from ..workspace.office.extract import SUFFIXES, office_text
 
     path = project.for_sending(written)

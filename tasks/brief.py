@@ -4,6 +4,7 @@ A replay after a crash, a pause or a failed save then takes the same turns and s
 whatever has happened to the file, its inputs or its web pages since.
 """
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -12,6 +13,7 @@ from typing import Any
 
 from .. import exact_json
 from ..bridge.backend import ChatOptions
+from ..errors import InvalidInput
 from ..models import BackendName, FileKind, Sources
 from ..workspace.results import digest
 from ..workspace.runbook import Runbook, parse_runbook
@@ -102,6 +104,9 @@ def _compose(
 ) -> dict[str, Any]:
     run, project = step.run, step.run.project
     entry = project.find(name, kinds)
+    with contextlib.suppress(InvalidInput):
+        # The first kind wins, even if it is the library's and the other is the project's own.
+        entry = project.find(name, kinds[0])
     kind = "fetch" if entry.kind == "fetch" else "runbook"
     source = (project.read_text(entry.relative), kind, entry.name, entry.relative)
     runbook = overrides.over(parse_runbook(*source))

@@ -52,7 +52,7 @@ def fill(
 ) -> tuple[str, list[Problem]]:
     """The filled body, and what was left as written. Each layer overrides those before."""
     body = document.body
-    named = [pair for layer in (_built_in(times), *layers) for pair in layer.items()]
+    named = [pair for layer in (built_in(times), *layers) for pair in layer.items()]
     known = {name.lower(): value for name, value in named}
     pieces: list[str] = []
     problems: list[Problem] = []
@@ -90,7 +90,7 @@ def fill(
     return "".join(pieces), problems
 
 
-def _built_in(times: Times) -> dict[str, str]:
+def built_in(times: Times) -> dict[str, str]:
     today = times.clock.date()
     monday = today.toordinal() - today.weekday()
     sunday = min(monday + 6, today.max.toordinal())

@@ -67,6 +67,8 @@ def _cron_fault(cron: str) -> str:
     if re.search(r"(?<![\w-])\w+/|/\w*/|\b(\w+)-\1\b", " ".join(fields)):
         return "write a step as `*/15` or `5-59/15`, and a single value without a range"
     try:
+        # Prefect stumbles on a day that its months lack, even where the weekday would match.
+        CronSim(" ".join([*fields[:4], "*"]), datetime.now(UTC))
         first = next(CronSim(cron, datetime.now(UTC)), None)
     except CronSimError as error:
         return str(error).lower()
