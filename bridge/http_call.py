@@ -98,7 +98,7 @@ class Post:
         event = self._patience.take(self._events)
         if not isinstance(event, httpx.Response):
             raise self._broke_off()
-        if event.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
+        if event.status_code == 407:
             raise unreachable(self._url.host, "the proxy wants a sign-in")
         self.response = event
 
@@ -147,7 +147,8 @@ def unreachable(host: str, why: object) -> NetworkDown:
 def address_in(setting: str, value: str) -> httpx.URL:
     with contextlib.suppress(httpx.InvalidURL, ValueError):
         url = httpx.URL(value.strip())
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
+        has_host = url.host and "%" not in url.host and (url.port or 0) < 2**16
+        if url.scheme in ("http", "https") and has_host:
             return url
     raise BackendUnavailable(
         f"The setting {setting} is not {'a web address' if value else 'set'}.",

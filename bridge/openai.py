@@ -1,6 +1,5 @@
 """Any chat-completions server: Azure OpenAI, Ollama, llama.cpp and their like."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -21,10 +20,9 @@ from .backend import Request, Watcher
 from .http_call import Post, address_in, below, retry_at, server_events
 from .patience import Patience
 from .shapes import Json, object_at, objects_at, parse_object, quoted, text_at, whole_characters
-from .text_only import model_named_in, unmet_options, with_files
+from .text_only import TOO_LONG, model_named_in, unmet_options, with_files
 
 _AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
-_TOO_LONG = re.compile(r"context.(length|size|window)|too many tokens|prompt is too long", re.I)
 
 
 @dataclass
@@ -165,7 +163,7 @@ class OpenAIBackend:
             usual = timedelta(hours=1) if spent else timedelta(minutes=1)
             until = retry_at(response.headers, datetime.now(UTC), usual)
             return LimitReached(f"The usage limit at {host} is reached{quote}", until=until)
-        if status == 413 or _TOO_LONG.search(f"{kind} {said}"):
+        if status == 413 or TOO_LONG.search(f"{kind} {said}"):
             return PromptTooLong(
                 f"The prompt is too long for the model{quote}",
                 way_out="Shorten it, or give the server a larger context size.",

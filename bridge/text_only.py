@@ -1,11 +1,18 @@
 """For backends that take nothing but text: what becomes of attachments and the page's options."""
 
+import contextlib
+import re
 from pathlib import Path
 
 from ..errors import BackendUnavailable, InvalidFile, InvalidInput, PromptTooLong
 from ..prompts import render
 from ..text import decode
 from .backend import ChatOptions, Request
+
+TOO_LONG = re.compile(
+    r"context.(length|size|window)|max_prompt_tokens|too many tokens|prompt is too long", re.I
+)
+"""How model servers say that a prompt does not fit."""
 
 _MOST_BYTES_PER_CHARACTER = 4
 
@@ -44,24 +51,22 @@ def _text_of(path: Path, budget: int) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(most + 1)
-        text = None if content.startswith(b"%PDF") else decode(content, path.name).text
     except OSError as error:
         raise InvalidInput(
             f"cannot be read ({error.strerror})",
             place=str(path),
             way_out="Check that it is there, and close it in other programs.",
         ) from error
-    except InvalidFile:
-        text = None
-    if text is None:
-        raise BackendUnavailable(
-            "only text files can be attached on this backend",
-            place=path.name,
-            way_out="Use the m365 backend, or save the file as text.",
-        )
     if len(content) > most:
         raise _too_long(budget)
-    return text
+    with contextlib.suppress(InvalidFile):
+        if not content.startswith(b"%PDF"):
+            return decode(content, path.name).text
+    raise BackendUnavailable(
+        "only text files can be attached on this backend",
+        place=path.name,
+        way_out="Use the m365 backend, or save the file as text.",
+    )
 
 
 def _too_long(budget: int) -> PromptTooLong:

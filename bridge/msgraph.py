@@ -1,0 +1,212 @@
+"""Microsoft's official Copilot Chat API, on Graph."""
+
+import html
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import httpx
+import tzlocal
+
+from ..errors import (
+    BackendUnavailable,
+    LimitReached,
+    NoAnswer,
+    PromptTooLong,
+    Refused,
+    SignInNeeded,
+    SortieError,
+)
+from ..models import Citation, Reply
+from ..network import is_loopback
+from ..settings import Settings
+from .backend import ChatOptions, Exchange, Request, Watcher
+from .http_call import Post, address_in, below, retry_at, server_events
+from .markup import without_markup
+from .msgraph_account import Account
+from .patience import Patience
+from .rebuild import with_history
+from .shapes import Json, objects_at, parse_object, quoted, text_at, whole_characters
+from .text_only import with_files
+
+_FOOTNOTE = re.compile(r"\[\^\d{1,4}\^\]")
+_CHAT_ID = re.compile(r"[\w=-][\w.=@:-]*")
+
+
+class _NotFound(BackendUnavailable):
+    """The chat is gone, or the API is not where the settings say."""
+
+
+class MsGraphBackend:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._base = address_in("msgraph.base_url", settings.msgraph.base_url)
+        if self._base.scheme != "https" and not is_loopback(self._base.host):
+            raise BackendUnavailable(
+                "The setting msgraph.base_url would send your sign-in unencrypted.",
+                way_out="Start it with https://.",
+            )
+        self._account = Account(settings)
+        self._token_was_refused = False
+        self._chats: dict[str, int] = {}
+        """A hash of what each chat is known to hold. The API has no way to read one back."""
+
+    def sign_in(self, watcher: Watcher) -> None:
+        self._account.sign_in(watcher)
+
+    def send(self, request: Request, watcher: Watcher) -> Reply:
+        budget = self._settings.prompt_char_budget
+        whole = replace(request, text=with_files(request, budget))
+        token = self._account.token(renew=self._token_was_refused)
+        self._token_was_refused = False
+        turn = _Turn(self._base, token, request.options, Patience(self._settings, watcher))
+        try:
+            reply = self._continue_chat(turn, whole) or turn.in_new_chat(
+                with_history(whole, budget)
+            )
+        except SignInNeeded:
+            self._token_was_refused = True
+            raise
+        self._chats[reply.handle] = hash((*request.history, Exchange(request.text, reply.text)))
+        return reply
+
+    def recover(self, request: Request, watcher: Watcher) -> Reply | None:
+        """The API cannot list a chat's messages, so a reply that was not recorded is gone."""
+        return None
+
+    def close(self) -> None:
+        """Each send has its own connection."""
+
+    def _continue_chat(self, turn: "_Turn", request: Request) -> Reply | None:
+        # Forgotten until the reply is in: after a failure, nobody knows what the chat holds.
+        if self._chats.pop(request.handle, None) != hash(request.history):
+            return None
+        try:
+            return turn.in_chat(request.handle, request.text)
+        except _NotFound:
+            return None
+
+
+class _Turn:
+    def __init__(
+        self, base: httpx.URL, token: str, options: ChatOptions, patience: Patience
+    ) -> None:
+        self._base = base
+        self._headers = {"Authorization": f"Bearer {token}"}
+        self._options = options
+        self._patience = patience
+        self._has_left = False
+
+    def in_new_chat(self, text: str) -> Reply:
+        with Post(below(self._base, "conversations"), {}, self._headers, self._patience) as post:
+            if not post.response.is_success:
+                raise _error(post)
+            chat = text_at(parse_object(post.body()), "id")
+        if not _CHAT_ID.fullmatch(chat):
+            raise NoAnswer(f"{self._base.host} did not open a chat.")
+        return self.in_chat(chat, text)
+
+    def in_chat(self, chat: str, text: str) -> Reply:
+        body: Json = {"message": {"text": text}, "locationHint": {"timeZone": _time_zone()}}
+        if self._options.sources:
+            web = {"isWebEnabled": self._options.sources != "work"}
+            body["contextualResources"] = {"webContext": web}
+        url = below(self._base, f"conversations/{chat}/chatOverStream")
+        with Post(url, body, self._headers, self._patience, lambda: self._leave(chat)) as post:
+            if not post.response.is_success:
+                raise _error(post)
+            answer = self._read(post, text)
+        said = _clean(text_at(answer, "text"))
+        if not said.strip():
+            raise NoAnswer("Copilot finished without any answer text.")
+        return Reply(
+            said, _citations(answer), notes=_unmet(self._options), handle=chat, route="stream"
+        )
+
+    def _leave(self, chat: str) -> None:
+        # A message to a chat that turned out to be gone cost nothing, so it is counted once.
+        watcher = self._patience.watcher
+        (watcher.chat_known if self._has_left else watcher.leaving)(chat)
+        self._has_left = True
+
+    def _read(self, post: Post, prompt: str) -> Json:
+        answer: Json = {}
+        for data in server_events(post.chunks()) if post.is_event_stream else [post.body()]:
+            chat = parse_object(data)
+            if chat is None or chat.get("error"):
+                said = quoted(text_at(chat, "error", "message"))
+                raise NoAnswer(f"Copilot did not finish its answer{said}")
+            if "disengagedForRai" in (chat.get("state"), chat.get("status")):
+                raise Refused(
+                    "Copilot ended the conversation instead of answering.",
+                    way_out="Reword the prompt.",
+                )
+            latest = _answer_in(objects_at(chat, "messages"), prompt)
+            if latest and latest != answer:
+                answer = latest
+                if said := text_at(answer, "text"):
+                    self._patience.progress([_clean(said)])
+        return answer
+
+
+def _answer_in(messages: list[Json], prompt: str) -> Json | None:
+    """Messages name no author. The last is the answer, unless it is just the prompt's echo."""
+    plain = html.unescape(prompt).split()
+    echoes = [html.unescape(text_at(said, "text")).split() == plain for said in messages[-2:]]
+    return None if echoes in ([], [True], [False, True]) else messages[-1]
+
+
+def _clean(text: str) -> str:
+    return whole_characters(without_markup(_FOOTNOTE.sub("", text)))
+
+
+def _citations(answer: Json) -> tuple[Citation, ...]:
+    sources = (
+        (text_at(source, "providerDisplayName"), text_at(source, "seeMoreWebUrl"))
+        for source in objects_at(answer, "attributions")
+        # An annotation only links a name in the text.
+        if source.get("attributionType") != "annotation"
+    )
+    return tuple({Citation(title or url, url): None for title, url in sources if title or url})
+
+
+def _unmet(options: ChatOptions) -> tuple[str, ...]:
+    notes = {
+        "The msgraph backend cannot leave your work data out.": options.sources == "web",
+        f"The msgraph backend has no {options.agent} agent.": options.agent,
+        f"The msgraph backend cannot choose {options.model}.": options.model,
+    }
+    return tuple(note for note, holds in notes.items() if holds)
+
+
+def _time_zone() -> str:
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except (LookupError, ValueError):
+        return "UTC"
+
+
+def _error(post: Post) -> SortieError:
+    response = post.response
+    status = response.status_code
+    said = quoted(text_at(parse_object(post.body()), "error", "message"))
+    if status == 401:
+        return SignInNeeded("Microsoft Graph refused your sign-in.", way_out="Run `sortie login`.")
+    if status == 429:
+        until = retry_at(response.headers, datetime.now(UTC))
+        return LimitReached(f"Copilot's usage limit is reached{said}", until=until)
+    if status == 403:
+        return Refused(
+            f"Microsoft Graph does not allow this{said}",
+            way_out="The account needs the Microsoft 365 Copilot licence, "
+            "and the app needs consent to all of its permissions.",
+        )
+    if status == 413:
+        return PromptTooLong("Copilot found the prompt too long.", way_out="Shorten it.")
+    if status in (404, 410):
+        return _NotFound(
+            f"The Copilot Chat API was not found{said}", way_out="Check msgraph.base_url."
+        )
+    if response.is_client_error and status != 408:
+        return Refused(f"Microsoft Graph rejected the request (HTTP {status}){said}")
+    return NoAnswer(f"Microsoft Graph failed to answer (HTTP {status}){said}")
