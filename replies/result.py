@@ -6,12 +6,11 @@ from typing import Any
 
 from .contract import Contract
 from .samples import Samples
-from .scan import CUT_OFF, Piece, pieces
+from .scan import CUT_OFF, TOO_MANY, Piece, pieces
 from .schema import violations
 from .values import MAX_FAULTS, field_of, identity, quoted, spellings
 
 MAX_REPLY_CHARS = 2_000_000
-MAX_PIECES = 1000
 ECHO = "The reply only repeats the example from the instructions, not real data."
 
 
@@ -61,13 +60,11 @@ def find_json(reply: str, contract: Contract, samples: Samples, *, cut_off: bool
         return _fault(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.")
     if cut_off:
         return _fault(CUT_OFF)
-    found = list(islice(pieces(reply), MAX_PIECES + 1))
+    found = list(pieces(reply))
     if not found:
         return _fault("The reply holds no JSON.")
-    if len(found) > MAX_PIECES:
-        return _fault(f"The reply holds over {MAX_PIECES} pieces of JSON instead of one.")
-    if found[-1].fault == CUT_OFF:
-        return _fault(CUT_OFF)
+    if found[-1].fault in (CUT_OFF, TOO_MANY):
+        return _fault(found[-1].fault)
     rivals = _rivals(found, contract, samples)
     if not rivals:
         return _fault(ECHO)

@@ -16,7 +16,9 @@ from .values import identity, quoted
 
 MAX_DEPTH = 64
 MAX_DIGITS = 400
+MAX_PIECES = 5000
 CUT_OFF = "The reply was cut off before its JSON was complete."
+TOO_MANY = f"The reply holds over {MAX_PIECES:,} bracketed pieces instead of one JSON result."
 
 # Citation markers that are never data, unlike a bare [1].
 _MARKER = (
@@ -60,7 +62,7 @@ class Piece:
 
 def pieces(text: str) -> Iterator[Piece]:
     """Every object or list in `text` that is meant as JSON, readable or not."""
-    at, fence, label, fence_end = 0, "", "", 0
+    at, fence, label, fence_end, count = 0, "", "", 0, 0
     while found := _LANDMARK.search(text, at):
         at = found.end()
         if found["fence"]:
@@ -73,6 +75,9 @@ def pieces(text: str) -> Iterator[Piece]:
             leads = bool(fence) and start - fence_end < 200 and not text[fence_end:start].strip()
             if not (leads and in_json) and not _STARTS_LIKE_JSON.match(text, start):
                 continue
+            if (count := count + 1) > MAX_PIECES:
+                yield Piece("", fault=TOO_MANY)
+                return
             span = _Span(text, start)
             at = span.end
             starts_line = not before.rpartition("\n")[2].strip(" \t\ufeff")

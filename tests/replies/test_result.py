@@ -107,7 +107,7 @@ def test_the_backend_s_word_that_it_was_cut_off_counts():
         (f"{fenced(REAL)}\nor\n{fenced(EMPTY)}", "2 different"),
         (fenced(EMPTY) + fenced('{"orders": [{"id" 1}]}'), "not valid"),
         ("[" * 5000 + "]" * 5000, "nested"),
-        ('{"a":1} ' * 2000, "pieces"),
+        ('{"a":1} ' * 6000, "pieces"),
         ("x" * (MAX_REPLY_CHARS + 1), "longer"),
     ],
     ids=lambda value: value[:30],

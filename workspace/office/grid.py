@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
@@ -53,6 +54,10 @@ def refusal(name: str, line: int, cause: str, way_out: str) -> InvalidFile:
 def csv_sheet(content: bytes, name: str, delimiter: str | None) -> Sheet:
     csv.field_size_limit(MAX_FILE_BYTES)
     text = decode(content, name).text.removesuffix("\x1a")
+    if not text.strip():
+        raise refusal(name, 1, "the file is empty", "Export or download it again.")
+    if fenced := re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.DOTALL):  # Pasted from a chat.
+        text = fenced[1]
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
         text, delimiter = text[hint.end() :], delimiter or hint[1]
     delimiter = delimiter or _delimiter(text, name)
@@ -65,10 +70,15 @@ def csv_sheet(content: bytes, name: str, delimiter: str | None) -> Sheet:
         # Every line ends in a break, so a row with as many breaks as lines never closed its quote.
         if sum(cell.count("\n") for cell in cells) > reader.line_num - number:
             raise refusal(name, number, 'a quote (") is never closed', "Close or remove it.")
-        if (line := Line(number, [cell.strip() or None for cell in cells])).filled:
+        if (line := Line(number, list(map(_tidy, cells)))).filled:
             lines.append(line)
         number = reader.line_num + 1
     return Sheet("", lines, delimiter=delimiter)
+
+
+def _tidy(text: str) -> Cell:
+    """One spelling for accents, so that keys from two files can be compared."""
+    return unicodedata.normalize("NFC", text).strip() or None
 
 
 def _reader(text: str, delimiter: str) -> Any:
@@ -139,7 +149,7 @@ def _value(cell: Any, twin: Any) -> Cell:
             return Uncalculated(getattr(twin.value, "text", twin.value))
         return None
     if isinstance(value, str):
-        return unescape(value).replace("\r\n", "\n").strip() or None
+        return _tidy(unescape(value).replace("\r\n", "\n"))
     if isinstance(value, date | time | timedelta):
         return _iso(value, cell.number_format)
     if isinstance(value, float):

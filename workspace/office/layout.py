@@ -20,6 +20,9 @@ def header_index(lines: Sequence[Line], name: str) -> int:
     """The index of the line that names the columns: the first that is as wide as a table."""
     top = lines[:_SEARCH_LINES]
     width = max(len(line.filled) for line in top)
+    if width == 1 and len(top) > 2 and _gap_between(*top[:2]) and not _gap_between(*top[1:3]):
+        cause = f"the column name could be on line {top[0].number} or {top[1].number}"
+        raise refusal(name, top[0].number, cause, f"Say which, as in header: {top[1].number}.")
     for index, line in enumerate(top):
         filled, below = line.filled, top[index + 1 : index + 6]
         names_below = next((b for b in below if _all_words(b) and _is_wider(b, line)), None)

@@ -15,7 +15,10 @@ Readings = dict[str, Cell]
 
 DECIMALS = (".", ",")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-_NO_VALUE = re.compile(r"[-\u2013\u2014?]|n/?a|null|none|nan|tbd|#[A-Z/0]+[!?]?", re.IGNORECASE)
+NO_VALUE = re.compile(r"[-\u2013\u2014?]|n/?a|null|none|nan|tbd|#[A-Z/0]+[!?]?", re.IGNORECASE)
+_MAX_NUMBER_CHARS = 40
+# The typographic minus, and the full-width signs and digits of East Asian keyboards.
+_PLAIN = {0x2212: ord("-")} | {code: code - 0xFEE0 for code in range(0xFF0C, 0xFF1A)}
 _NUMBERS = {
     mark: re.compile(
         rf"(-?)(0|[1-9]\d*|[1-9]\d{{0,2}}(?:[{group} '\u2019\xa0\u202f]\d{{3}})+|(?=[{mark}]))"
@@ -33,10 +36,12 @@ _DATE = re.compile(
 
 
 def number_readings(text: str) -> Readings:
-    text = re.sub(r"^\((.*)\)$", r"-\1", text.replace("\u2212", "-"))
+    if len(text) > _MAX_NUMBER_CHARS:
+        return {}
+    text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text.translate(_PLAIN))
     readings: Readings = {}
     for mark, pattern in _NUMBERS.items():
-        if len(text) < 40 and (found := pattern.fullmatch(text)):
+        if found := pattern.fullmatch(text):
             sign, whole, fraction, exponent = found.groups("")
             whole = re.sub(r"\D", "", whole) or "0"
             if fraction or exponent:
@@ -108,7 +113,7 @@ class Notation:
     def _readings(self, column: list[Cell]) -> dict[str, Readings]:
         readings: dict[str, Readings] = {}
         for cell in column:
-            if isinstance(cell, str) and cell not in readings and not _NO_VALUE.fullmatch(cell):
+            if isinstance(cell, str) and cell not in readings and not NO_VALUE.fullmatch(cell):
                 readings[cell] = self.read(cell)
                 if not readings[cell]:
                     return {}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -12,7 +12,7 @@ from ...text import decode
 from .container import check_size, too_large
 from .grid import Line, Sheet, Uncalculated, csv_sheet, refusal, same_name, workbook_sheets
 from .layout import data_lines, header_index
-from .notation import DATE_ORDERS, DECIMALS, Notation, date_readings, number_readings
+from .notation import DATE_ORDERS, DECIMALS, NO_VALUE, Notation, date_readings, number_readings
 from .render import FORMULA_START
 from .table import (
     LONG_TEXT,
@@ -27,6 +27,7 @@ from .table import (
 )
 
 SUFFIXES = (".xlsx", ".xlsm", ".csv", ".tsv", ".txt", ".json")
+_PRICE = re.compile(r"-?[$€£¥] ?-?\d[\d.,\s]*|-?\d[\d.,\s]*[$€£¥%]")
 Row = dict[str, Any]
 
 
@@ -56,9 +57,9 @@ def read_rows(
         found = csv_sheet(content, name, delimiter)
     head, lines = _split(found.lines, name, header, notes)
     columns = _columns(found, head, lines, name)
-    _give_types(
-        list(columns.values()), [line.number for line in lines], found, name, decimal, dates
-    )
+    numbers = [line.number for line in lines]
+    _give_types(list(columns.values()), numbers, found, name, decimal, dates)
+    notes += _spoiled_columns(columns, numbers)
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 
@@ -180,11 +181,10 @@ def _give_types(
         return "dmy" if "." in text else None
 
     Notation("dates", DATE_ORDERS, date_readings, dates, usual_order).convert(columns, lines, name)
-    # In a workbook, digits stored as text are meant as text, unless `decimal` says otherwise.
-    if sheet.delimiter or decimal:
-        amounts = [column for column in columns if not _holds_spaced_codes(column)]
-        notation = Notation("decimal", DECIMALS, number_readings, decimal, usual_mark)
-        notation.convert(amounts, lines, name)
+    amounts = [column for column in columns if not _holds_codes(column, sheet)]
+    Notation("decimal", DECIMALS, number_readings, decimal, usual_mark).convert(
+        amounts, lines, name
+    )
     for column in columns if sheet.delimiter else ():
         flags = all(str(cell).lower() in ("true", "false") for cell in column if cell is not None)
         for index, cell in enumerate(column):
@@ -192,9 +192,28 @@ def _give_types(
                 column[index] = cell.lower() == "true" if flags else _unguarded(cell)
 
 
-def _holds_spaced_codes(column: Sequence[Cell]) -> bool:
-    """Such as telephone and company numbers: 912 345 678 in every row."""
-    return all(re.fullmatch(r"\d{3}( \d{3}){2,}", str(cell)) for cell in column if cell is not None)
+def _holds_codes(column: Sequence[Cell], sheet: Sheet) -> bool:
+    """912 345 678 in every row, or bare digits that a workbook keeps as text in every row."""
+    code = r"\d{3}( \d{3}){2,}" + ("" if sheet.delimiter else r"|\d+")
+    return all(
+        cell is None or (isinstance(cell, str) and re.fullmatch(code, cell)) for cell in column
+    )
+
+
+def _spoiled_columns(columns: dict[str, list[Cell]], lines: Sequence[int]) -> Iterator[str]:
+    """Columns that look like amounts but stayed text, and the cell that is the reason."""
+    for title, column in columns.items():
+        texts = {
+            line: cell
+            for line, cell in zip(lines, column, strict=True)
+            if isinstance(cell, str) and not NO_VALUE.fullmatch(cell)
+        }
+        odd = [line for line, text in texts.items() if not number_readings(text)]
+        odd = [line for line in odd if not texts[line].isdigit()]
+        priced = odd and all(_PRICE.fullmatch(texts[line]) for line in odd)
+        if priced or 0 < len(odd) * 2 < len(texts):
+            shown = cell_text(texts[odd[0]][:40])
+            yield f'The column "{title}" is text, as "{shown}" on line {odd[0]} is no plain number.'
 
 
 def _unguarded(text: str) -> str:

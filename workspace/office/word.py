@@ -1,6 +1,7 @@
 """Markdown or tables as a Word document, in Word's own styles."""
 
 import io
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +14,7 @@ from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
 from docx.shared import Inches, RGBColor
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from ...errors import InvalidInput
@@ -20,6 +22,12 @@ from .table import MAX_DEPTH, Table, visible
 
 MAX_MARKDOWN_CHARS = 1_000_000
 MAX_TABLE_CELLS = 100_000
+# python-docx looks through all that are there to add one more.
+_MAX_COUNTS = {
+    "paragraph_open": (20_000, "paragraphs"),
+    "ordered_list_open": (1000, "numbered lists"),
+    "link_open": (5000, "links"),
+}
 _PORTRAIT_COLUMNS = 5
 _FONT_FLAGS = {"strong": "bold", "em": "italic", "s": "strike"}
 _ALIGNMENTS = {
@@ -67,11 +75,7 @@ class _Writer:
             raise _too_much(f"{MAX_MARKDOWN_CHARS:,} characters")
         parser = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_DEPTH + 2})
         tokens = parser.enable(["table", "strikethrough"]).parse(text)
-        for token in tokens:
-            depth = token.level
-            for child in (token, *(token.children or ())):
-                if (depth := depth + child.nesting) > MAX_DEPTH:
-                    raise _too_much(f"{MAX_DEPTH} levels of nesting")
+        _check_limits(tokens)
         if self.title and not (tokens and tokens[0].tag == "h1"):
             self.document.add_heading(self.title, 0)
         for node in SyntaxTreeNode(tokens).children:
@@ -168,6 +172,19 @@ class _Writer:
                 if link is not None:
                     run.font.underline, run.font.color.rgb = True, RGBColor(0x05, 0x63, 0xC1)
                     link.append(run.element)
+
+
+def _check_limits(tokens: Sequence[Token]) -> None:
+    counts = Counter[str]()
+    for token in tokens:
+        depth = token.level
+        for child in (token, *(token.children or ())):
+            counts[child.type] += 1
+            if (depth := depth + child.nesting) > MAX_DEPTH:
+                raise _too_much(f"{MAX_DEPTH} levels of nesting")
+    for kind, (limit, what) in _MAX_COUNTS.items():
+        if counts[kind] > limit:
+            raise _too_much(f"{limit:,} {what}")
 
 
 def _run_text(node: SyntaxTreeNode) -> str:

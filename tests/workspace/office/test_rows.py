@@ -44,6 +44,7 @@ def test_encodings(encoding):
         "sep=|\n" + CLEAN.replace(",", "|"),
         f"Suppliers, March\n\n{CLEAN}",
         f"Suppliers,,,\nExported:,2027-03-11,,\n{CLEAN}Total,,1232.50,\n\nFrom the ledger\n",
+        f"```csv\n{CLEAN}```\n",
         f"{CLEAN}Id,Name,Sum,Due",
         "Id;Name;Sum;Due\n007;Café;1.234,50;01.03.2027\n12;Total;-2;25.03.2027",
         ";Id;Name;Sum;Due\n;007;Café;1 234,5;1 Mar 2027\n;12;Total;\u22122;25-Mar-27",
@@ -87,7 +88,8 @@ def test_what_is_ambiguous_is_named_with_the_option_that_settles_it(text, said, 
         ("a,b\nAcme,5\nTotal,7", ["Acme", "Total"]),
         ("a,b\nAcme,5\nBolt,2\nTotal,7", ["Acme", "Bolt"]),
         ("a,b,c\n", []),
-        ("", []),
+        ("a\n2.25-\n１２", [-2.25, 12]),
+        ("a\nCafe\u0301", ["Café"]),
     ],
 )
 def test_columns(text, column):
@@ -110,6 +112,8 @@ def test_lines_left_out_are_told():
         ('a,b\n1,"x\n2,y\n', {}, "a.csv:2: a quote"),
         ("a,b\n1,x\n2,y,z\n3,x", {}, 'a.csv:3: "z" stands beyond'),
         ("a;b\n1,5;x", {"decimal": "."}, "does not fit"),
+        ("", {}, "file is empty"),
+        ("Title\n\nName\nx", {}, "line 1 or 3"),
         ("a", {"header": 4}, "empty"),
         ("a", {"dates": "soon"}, "dates must be"),
         ("a", {"name": "a.xls"}, "files only"),
@@ -161,3 +165,16 @@ def test_one_of_several_sheets_must_be_named():
 def test_a_formula_without_a_value_is_not_an_empty_cell():
     with pytest.raises(InvalidInput, match=r"a\.xlsx:2: the formula =A2\*2"):
         read_rows(workbook(Data=[["a", "b"], [1, "=A2*2"]]), "a.xlsx")
+
+
+def test_amounts_stored_as_text_in_a_workbook_are_numbers_and_codes_are_not():
+    content = workbook(Data=[["Code", "Sum"], ["12", "1.234,5"], ["13", 2]])
+    assert read_rows(content, "a.xlsx") == [{"Code": "12", "Sum": 1234.5}, {"Code": "13", "Sum": 2}]
+
+
+@pytest.mark.parametrize("text", ["a,b\nx,about 5\nx,2\nx,3", "a,b\nx,$5.10"])
+def test_amounts_that_stay_text_are_told(text):
+    notes = []
+    assert isinstance(rows(text, notes=notes)[-1]["b"], str)
+    assert len(notes) == 1
+    assert "line 2" in notes[0]
