@@ -71,7 +71,7 @@ def _like(default: Any, value: Any, name: str) -> Any:
             typed = exact_json.loads(value)
         except (ValueError, RecursionError):
             typed = None
-        typed = typed if isinstance(typed, list if isinstance(default, list) else dict) else None
+        typed = typed if type(typed) is type(cast("object", default)) else None
     if typed is None:
         cause = f"the input `{name}` must be {wanted}, not {describe(value)}"
         raise InvalidInput(cause, way_out=f"Its default is {as_text(default)}.")

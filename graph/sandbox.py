@@ -200,6 +200,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "format": _format,
     "join": _join,
     "join_by": values.join_by,
+    "literal": values.literal,
     "replace": _replace,
     "round": _round,
     "string": as_text,

@@ -105,6 +105,11 @@ def file_name(value: Any) -> str:
     return re.sub(r'[\x00-\x1f<>:"/\\|?*]+', "-", as_text(value))[:80].strip(" .-") or "untitled"
 
 
+def literal(value: Any) -> str:
+    """One line that Markdown shows as it is, with no link, picture or emphasis."""
+    return re.sub(r"[\\`*_\[\]<>|&~#]", r"\\\g<0>", " ".join(as_text(value).split()))
+
+
 def add_days(day: str, days: int) -> str:
     return (date.fromisoformat(day[:10]) + timedelta(days=days)).isoformat()
 

@@ -19,6 +19,9 @@ _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}|-?(?:0|[1-9][0-9]{0,17})\.[0-9]{1,30
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _QUOTE_IT = "Put a value between single quotes if it starts with {{ or holds `: `, ` #` or `\\`."
 
+# Only libyaml takes a question mark in `{check: Is it so?}`.
+_PARSER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+
 Location = tuple[str | int, ...]
 
 
@@ -59,7 +62,7 @@ def read_yaml(text: str, file: str) -> Document:
             [Problem(file, line, f"not valid YAML: {error.problem}", way_out)]
         ) from None
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+        line = text.count("\n", 0, text.find(chr(error.character))) + 1
         raise InvalidFile(
             [Problem(file, line, "there is a control character", "Remove it.")]
         ) from None
@@ -76,7 +79,7 @@ class _Reader:
     def __init__(self, text: str, file: str) -> None:
         self._text = text
         self._file = file
-        self._events = cast("Iterator[Any]", yaml.parse(text, yaml.BaseLoader))  # pyright: ignore[reportUnknownMemberType]
+        self._events = cast("Iterator[Any]", yaml.parse(text, _PARSER))  # pyright: ignore[reportUnknownMemberType]
         self._document = Document()
         self._anchors: dict[str, _Anchored] = {}
         self._count = 0

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 from ..clock import now
@@ -51,6 +52,10 @@ class _Loader:
         self._open_files: list[str] = []
         self._step_count = 0
         self._placeholders: set[str] = set()
+        # Many steps may name the same file.
+        self._find = cache(project.find)
+        self._parsed = cache(self._parse)
+        self._load_runbook = cache(partial(load_runbook, project))
 
     def load(
         self, entry: Entry, values: Mapping[str, str] | None
@@ -66,7 +71,7 @@ class _Loader:
         return graph, sorted(problems, key=lambda p: (p.file != entry.relative, p.file, p.line))
 
     def _file(self, entry: Entry, values: Mapping[str, Any]) -> Graph | None:
-        graph, problems = self._parse(entry)
+        graph, problems = self._parsed(entry)
         self._problems += problems
         if graph is None:
             return None
@@ -153,7 +158,7 @@ class _Loader:
             )
 
     def _nested(self, step: Step) -> Graph | None:
-        entry: Entry | None = self._try(step, step.kind, self._project.find, step.target, step.kind)
+        entry: Entry | None = self._try(step, step.kind, self._find, step.target, step.kind)
         if entry is None:
             return None
         if entry.relative in self._open_files:
@@ -174,8 +179,8 @@ class _Loader:
     def _runbook(self, step: Step, chain_values: Mapping[str, Any] | None) -> Runbook | None:
         kinds = ("runbook",) if step.batch else ("runbook", "fetch")
         project, kinds = self._project, ("fetch",) if step.kind == "fetch" else kinds
-        entry: Entry | None = self._try(step, step.kind, project.find, step.target, kinds)
-        runbook: Runbook | None = entry and self._try(step, step.kind, load_runbook, project, entry)
+        entry: Entry | None = self._try(step, step.kind, self._find, step.target, kinds)
+        runbook: Runbook | None = entry and self._try(step, step.kind, self._load_runbook, entry)
         if runbook is None:
             return None
         self._placeholders |= runbook.placeholders

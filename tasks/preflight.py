@@ -10,6 +10,7 @@ from ..workspace.paths import nearest
 from ..workspace.project import Entry, Project
 from ..workspace.runbook import Runbook, load_runbook
 from .draft import draft_of, times_for
+from .graph_files import graph_problems
 
 Check = Callable[[Project, Entry, Settings, Mapping[str, str], datetime], list[Problem]]
 
@@ -57,4 +58,10 @@ def _stray_values(runbook: Runbook, values: Mapping[str, str]) -> Iterator[Probl
         yield runbook.problem(key, f"a value is set for `{key}`, which is not used", way_out)
 
 
-CHECKS: dict[FileKind, Check] = {"runbook": runbook_problems, "fetch": runbook_problems}
+CHECKS: dict[FileKind, Check] = {
+    "runbook": runbook_problems,
+    "fetch": runbook_problems,
+    "chain": graph_problems,
+    "job": graph_problems,
+    "script": graph_problems,
+}

@@ -35,6 +35,8 @@ VARIABLES = {
         ("today | add_days(-11)", "2027-02-28"),
         ("'%.2f' | format(2 ** 3)", "8.00"),
         ("'a' ~ none ~ true", "atrue"),
+        ("'Q1: a/b?' | filename", "Q1- a-b"),
+        ("'[a](b)\\n*c*' | literal", r"\[a\](b) \*c\*"),
         ("sly", "{{ 7 * 7 }}"),
     ],
 )

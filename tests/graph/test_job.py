@@ -111,7 +111,10 @@ Steps:
         ('b: {ask: "Hi}', "not valid YAML"),
         ("b: !!python/object:os.system {}", "tags"),
         ("b: &b [*b]", "alias"),
-        ("b: " + "[" * 100_000, "levels deep"),
+        ("b: {ask: é\x07}", "control character"),
+        ("\tb: {ask: Hi}", "not tabs"),
+        ("b: " + "[" * 100_000, "nest"),
+        ("b: " + "[" * 50 + "]" * 50, "levels deep"),
     ],
     ids=lambda text: text[:40],
 )
@@ -127,7 +130,7 @@ def test_every_problem_is_reported_at_once():
 
 
 def test_a_prompt_cut_by_a_comment_gets_a_warning():
-    (warning,) = problems("steps:\n  a:\n    ask: Summarise ticket #12")
+    (warning,) = problems("steps:\n  é:\n    ask: Résumé of ticket #12")
     assert warning.startswith("f:3: warning: the text from ` #` on is a comment")
 
 
@@ -199,6 +202,11 @@ RECORDED = [
 )
 def test_redoing_a_step_redoes_what_depends_on_it(start, kept):
     assert set(RECORDED) - set(keys_to_redo(job(BRIEF), start, RECORDED)) == kept
+
+
+def test_a_group_that_may_fail_is_opened_again_for_a_step_within():
+    graph = job("steps: {g: {mayFail: true, steps: {a: {ask: Is it?}, b: {ask: x}}}}")
+    assert keys_to_redo(graph, "a", ["g", "g/a", "g/b"]) == ["g", "g/a"]
 
 
 def test_until_keeps_only_what_the_step_needs():
