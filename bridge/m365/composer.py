@@ -15,7 +15,6 @@ from ...errors import (
     SortieError,
 )
 from ...models import AgentName
-from .devtools import Json
 from .page import Page
 from .wire import limit_in
 
@@ -50,20 +49,34 @@ def check_files(files: Sequence[Path]) -> None:
 
 
 def submit(
-    page: Page, text: str, agent: AgentName | None, pending: Json, announce: Callable[[], None]
+    page: Page,
+    text: str,
+    agent: AgentName | None,
+    pending: object,
+    announce: Callable[[], None],
+    has_left: Callable[[], bool],
 ) -> None:
     """Send exactly this text, once. `announce` is called just before it leaves."""
     failures, announced, expected = 0, False, ""
     for _ in range(_MOST_EDITORS):
         editor = page.until(lambda: page.look().editor, page.seconds["send_enabled"])
         expected = _type(page, text, agent, editor)
-        if _holds(page, expected, editor) and _await_send(page, expected):
+        if expected and _holds(page, expected, editor) and _await_send(page, expected):
             page.pause(page.seconds["before_send"])
             if not announced:
                 announce()
                 announced = True
             if page.run("send", expected, pending):
                 return
+        if has_left():
+            # Typing again could spend another message each time.
+            if not announced:
+                announce()
+            raise BackendUnavailable(
+                "Copilot's page sent a message while Sortie was still typing.",
+                way_out="Leave Sortie's browser window alone during a run. "
+                "If it happens again, the page has changed: run `sortie doctor`.",
+            )
         # Text that was lost with a replaced editor is nobody's failure.
         failures += page.look().editor == editor
         if failures == _TRIES:
@@ -72,14 +85,19 @@ def submit(
 
 
 def _type(page: Page, text: str, agent: AgentName | None, editor: int) -> str:
-    """Returns what the editor should now hold."""
+    """Returns what the editor should now hold, or nothing if the try has already failed."""
     page.run("focus")
     if page.run("editorText") or agent:
         page.select_all()
         page.press("Backspace")
         _holds(page, "", editor)
     mention = _mention(page, agent, editor) if agent else ""
-    page.call("Input.insertText", text=text.replace("\r\n", "\n").replace("\r", "\n"))
+    if mention is None:
+        return ""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # Lexical garbles several lines that are typed behind other text, but not behind a line break.
+    for piece in filter(None, text.partition("\n") if agent else [text]):
+        page.call("Input.insertText", text=piece)
     return mention + text.translate(_INVISIBLE)
 
 
@@ -103,8 +121,8 @@ def _await_send(page: Page, expected: str) -> bool:
     )
 
 
-def _mention(page: Page, agent: AgentName, editor: int) -> str:
-    """Choose the agent from the popup. Returns the text that stands for it in the editor."""
+def _mention(page: Page, agent: AgentName, editor: int) -> str | None:
+    """Choose the agent from the popup. Returns its text in the editor; None if typing failed."""
     names = page.tuning.texts[agent] or [agent]
 
     def entry() -> str | None:
@@ -116,14 +134,14 @@ def _mention(page: Page, agent: AgentName, editor: int) -> str:
     page.call("Input.insertText", text=names[0])
     typed = f"@{names[0]}"
     if not _holds(page, typed, editor):
-        return "\0"  # No editor holds this, so the try counts as failed.
+        return None
     if name := page.until(entry, page.seconds["control"]):
         page.click_at(page.run("placeOfEntry", "agent_entry", name))
         if page.until(lambda: not entry(), page.seconds["control"]):
             page.run("focus")
             return page.run("editorText")
     if page.look().editor != editor:
-        return "\0"
+        return None
     raise BackendUnavailable(
         f"Copilot does not offer the {names[0]} agent to this account, so nothing was sent.",
         way_out=f"Leave the agent out, or set m365.texts.{agent} to its name on your page.",

@@ -12,6 +12,8 @@ from ..backend import Watcher
 from .clock import Stopwatch
 from .devtools import BrowserLost, CommandFailed, DevTools, Json
 
+# Not plain about:blank, which a send at the same time would take for a free tab.
+_START = "about:blank#download"
 _CHUNK = 1 << 20
 _REDIRECTS = range(300, 400)
 _CHALLENGES = (401, 407)
@@ -30,7 +32,7 @@ class Download:
 
     def save(self, url: str, target: Path) -> None:
         devtools = self._devtools
-        tab = devtools.call("Target.createTarget", url="about:blank", background=True)["targetId"]
+        tab = devtools.call("Target.createTarget", url=_START, background=True)["targetId"]
         partial = target.with_name(f".{target.name}.part")
         try:
             self._session = devtools.attach(tab, self._on_event)
@@ -70,7 +72,7 @@ class Download:
                 if _is_file(response, host):
                     return response
                 if response["responseStatusCode"] not in _REDIRECTS:
-                    page_at = urlsplit(response["request"]["url"]).netloc
+                    page_at = urlsplit(str(response["request"]["url"])).netloc
             # A page may be a silent sign-in that leads on to the file.
             self._devtools.post(
                 "Fetch.continueRequest", self._session, requestId=response["requestId"]

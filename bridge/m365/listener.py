@@ -1,10 +1,12 @@
 """Waits for the reply to a message that has left: from the socket, else from the page."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from html import escape, unescape
+from typing import TypedDict
 
 from ...errors import Cancelled, NoAnswer, SortieError
 from ...models import Reply
@@ -15,6 +17,7 @@ from .composer import limit_shown
 from .devtools import POLL, BrowserLost
 from .page import Direction, Page, ShownTurn, View
 from .wire import TurnReader
+from .wire.damage import scars_in
 
 Tap = Callable[[Direction, str], None]
 """Takes the direction and the payload of each frame of a turn. It never sees an address."""
@@ -30,23 +33,34 @@ class Lost(NoAnswer):
 
 def letters(text: str) -> str:
     """What is left of a text however the page lays it out."""
-    return re.sub(r"[\W_]+", "", re.sub(r"&(?:lt|gt|amp);", "", text))
+    # Twice, since the page escapes a prompt that may already hold entities.
+    return re.sub(r"[\W_]+", "", unescape(unescape(text)))
+
+
+class Pending(TypedDict):
+    """A message as it left. The page keeps this, so that it outlives our process."""
+
+    request: str
+    """A digest of the request that the message belongs to."""
+    text: str
+    turns_before: list[str]
+    banners_before: list[str]
+    number_in_chat: int
+    notes: list[str]
 
 
 class Listener:
     """One for each message, made before Send is pressed."""
 
-    def __init__(
-        self, page: Page, settings: Settings, text: str, known: Sequence[str], tap: Tap | None
-    ) -> None:
+    def __init__(self, page: Page, settings: Settings, pending: Pending, tap: Tap | None) -> None:
         self.reader = TurnReader(page.tuning.texts["limit"])
         self.saw_agent_work = False
         self._page = page
         self._settings = settings
-        self._text = text
-        self._known = known
+        self._text = pending["text"]
+        self._known = pending["turns_before"]
         self._tap = tap
-        self._old_banners = page.look().banners
+        self._old_banners = pending["banners_before"]
         self._last_seen: tuple[int, str] = (0, "")
         self._overall, self._quiet, self._idle, self._announced = (Stopwatch() for _ in range(4))
         page.on_frame = self._on_frame
@@ -131,6 +145,7 @@ class Listener:
         if shown.regenerate and idle >= seconds["regenerate"]:
             if shown.text and shown.copy:
                 return self._reply_from_page(view, shown)
+            self._check_for_notice(shown.text)
             raise self._no_answer(view, "Copilot gave up and only offers to try again.")
         if not (on_socket or shown.text or shown.regenerate) and idle >= seconds["lost"]:
             self._check_banners(view, new_only=False)
@@ -179,20 +194,30 @@ class Listener:
         reply = self.reader.reply(datetime.now().astimezone())
         fuller = without_markup(shown.text) if shown.raw else ""
         if fuller.startswith(reply.text) and fuller[len(reply.text) :].strip():
-            return replace(reply, text=fuller)
+            reply = replace(reply, text=fuller)
+        if letters(self._text) not in letters(self.reader.echo):
+            doubt = "The page sent Copilot a text that differs from the prompt."
+            reply = replace(reply, uncertain=True, notes=(*reply.notes, doubt))
         return reply
 
+    def _check_for_notice(self, text: str) -> None:
+        """On the page, only its wording tells the service's refusal from an answer."""
+        notices = tuple(map(letters, self._page.tuning.texts["failure"]))
+        if len(text) < _LONGEST_NOTICE and letters(text).startswith(notices):
+            raise limit_shown(self._page, [text]) or NoAnswer(f'Copilot did not answer: "{text}"')
+
     def _reply_from_page(self, view: View, shown: ShownTurn) -> Reply:
-        page = self._page
         text = without_markup(shown.text)
-        notices = map(letters, page.tuning.texts["failure"])
-        if len(text) < _LONGEST_NOTICE and letters(text).startswith(tuple(notices)):
-            raise limit_shown(page, [text]) or NoAnswer(f'Copilot did not answer: "{text}"')
+        self._check_for_notice(text)
         if fresh := [banner for banner in view.banners if banner not in self._old_banners]:
             raise self._no_answer(view, f'Copilot\'s page reports: "{fresh[0][:_LONGEST_NOTICE]}"')
         doubts = {
-            "The answer was read off the page, which loses formatting and can drop lines of code.": (
+            "The answer was read off the page, which loses formatting and can drop lines.": (
                 not shown.raw
+            ),
+            "Copilot's filter seems to have changed some of the text.": scars_in(text),
+            "The page turned < and > in the prompt into &lt; and &gt;, and the answer has those.": (
+                any(sign in self._text and escape(sign) in text for sign in "<>")
             ),
             "The page never showed that the answer was finished.": not shown.copy,
             "The page does not show which message this answers.": shown.question is None,

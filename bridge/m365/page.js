@@ -189,6 +189,7 @@
     },
 
     loaded: () => document.readyState === "complete",
+    httpStatus: () => performance.getEntriesByType("navigation")[0]?.responseStatus ?? 0,
     remember(values) { Object.assign(state, values); },
     pending: () => state.pending ?? null,
 

@@ -14,7 +14,7 @@ from ..backend import Exchange, Request
 from ..rebuild import with_history
 from . import composer, controls
 from .devtools import BrowserLost
-from .listener import Listener, Lost, Tap, letters
+from .listener import Listener, Lost, Pending, Tap, letters
 from .notebook import Chat, Notebook, digest
 from .page import Page
 from .tabs import Tabs, editor_ready
@@ -47,10 +47,20 @@ class Sending:
         self._tap = tap
         self._handle = request.handle
         self._used = 0
+        self._heard_back = False
         self._notes: list[str] = []
 
     def send(self) -> Reply:
         self.page.run("remember", {"pending": None})
+        try:
+            return self._send()
+        except NoAnswer:
+            if not self._heard_back:
+                # An open page looks fine without a network or a sign-in. Loading it tells.
+                self.page = self._tabs.load(self.page)
+            raise
+
+    def _send(self) -> Reply:
         if self._reopen():
             with suppress(ChatFull):
                 return self._converse(self._request.text, agent=None)
@@ -60,16 +70,16 @@ class Sending:
         return self._converse(text, request.options.agent)
 
     def recover(self) -> Reply | None:
-        pending = self.page.run("pending")
+        pending: Pending | None = self.page.run("pending")
         if not pending or pending["request"] != identity(self._request, self._handle):
             return None
-        listener = Listener(self.page, self._settings, pending["text"], pending["known"], None)
+        listener = Listener(self.page, self._settings, pending, None)
         reply = listener.reply()
         # On the page, only the work before it tells a report from a plan.
         may_be_plan = self._request.options.agent == "researcher" and not listener.saw_agent_work
         if reply.uncertain or may_be_plan:
             return None
-        self._used, self._notes = pending["used"], pending["notes"]
+        self._used, self._notes = pending["number_in_chat"], pending["notes"]
         return self._finish(reply)
 
     def _reopen(self) -> bool:
@@ -163,21 +173,24 @@ class Sending:
             composer.attach(page, file)
         since_last = max(0.0, time.time() - self._notebook.last_turn_ended)
         page.pause(pacing.between_prompts_sec * pacing.scale - since_last)
-        known = page.look().turns
-        listener = Listener(page, self._settings, text, known, self._tap)
+        before = page.look()
         self._used += 1
-        # Kept in the page, where `recover` finds it if this process dies.
-        pending = {
-            "request": identity(self._request, self._handle),
-            "text": text,
-            "known": known,
-            "used": self._used,
-            "notes": self._notes,
-        }
-        composer.submit(page, text, agent, pending, self._announce)
+        pending = Pending(
+            request=identity(self._request, self._handle),
+            text=text,
+            turns_before=before.turns,
+            banners_before=before.banners,
+            number_in_chat=self._used,
+            notes=self._notes,
+        )
+        listener = Listener(page, self._settings, pending, self._tap)
+        composer.submit(
+            page, text, agent, pending, self._announce, lambda: listener.reader.request_seen
+        )
         try:
             return listener.reply(), listener.reader
         finally:
+            self._heard_back |= listener.reader.progress > 0
             self._notebook.last_turn_ended = time.time()
 
     def _announce(self) -> None:

@@ -19,7 +19,7 @@ _PLAIN_EDITOR_FACTOR = 3
 
 def editor_ready(page: Page, view: View, scale: float) -> bool:
     """The page replaces its editor a few times after loading, and text in an old one is lost."""
-    steady = page.seconds["editor_steady"] * (min(scale, 1) if view.warm else 1)
+    steady = page.seconds["editor_steady"] * (scale if view.warm else 1)
     if not view.lexical:
         steady *= _PLAIN_EDITOR_FACTOR
     return bool(view.editor) and not view.human_check and view.editor_age >= steady
@@ -114,8 +114,6 @@ class Tabs:
                 if self.is_chat(view.url) and editor_ready(page, view, self._scale):
                     page.run("remember", {"warm": True})
                     return page
-                if view.url.startswith("chrome-error:"):
-                    raise self._unreachable(page, "the connection failed")
                 if not self.is_chat(view.url) and (elsewhere := self._other_chat_tab(page)):
                     page = elsewhere
                 elif task := self._task_for_person(view):
@@ -126,8 +124,8 @@ class Tabs:
                         page.call("Page.bringToFront")
                     if gated.elapsed >= patience:
                         raise self._give_up(page, view, task)
-                elif loading.elapsed >= seconds["page_load"]:
-                    raise _no_editor(page)
+                else:
+                    self._check_loading(page, view, loading.elapsed)
                 page.run("changed", POLL)
             except BrowserLost:
                 lost_tabs += 1
@@ -135,10 +133,19 @@ class Tabs:
                     raise
                 page = self._replacement()
 
+    def _check_loading(self, page: Page, view: View, waited: float) -> None:
+        if view.url.startswith("chrome-error:"):
+            raise self._unreachable(page, "the connection failed")
+        if waited >= page.seconds["page_load"]:
+            raise _no_editor(page)
+        if view.url == _BLANK and waited >= page.seconds["page_steady"]:
+            self._navigate(page, self._m365.chat_url)  # A sign-in led nowhere.
+
     def _task_for_person(self, view: View) -> str:
         if view.human_check:
             return "complete the human check"
-        return "" if self.is_chat(view.url) or view.url == _BLANK else "sign in to Microsoft 365"
+        elsewhere = view.url.startswith("http") and not self.is_chat(view.url)
+        return "sign in to Microsoft 365" if elsewhere else ""
 
     def _other_chat_tab(self, page: Page) -> Page | None:
         others = [tab for tab in self._chat_tabs() if tab["targetId"] != page.target]
@@ -155,7 +162,7 @@ class Tabs:
     def _give_up(self, page: Page, view: View, task: str) -> SignInNeeded:
         # Each try opens its own tab, so as not to disturb a sign-in under way. One is enough.
         host = urlsplit(view.url).netloc
-        if sum(urlsplit(tab["url"]).netloc == host for tab in self._tabs()) > 1:
+        if sum(urlsplit(str(tab["url"])).netloc == host for tab in self._tabs()) > 1:
             self._close(page.target)
         return SignInNeeded(f"Copilot needs you to {task}.", way_out="Run `sortie login`.")
 
@@ -181,6 +188,8 @@ class Tabs:
 
 
 def _no_editor(page: Page) -> BackendUnavailable | NetworkDown:
+    if (status := page.run("httpStatus")) >= 500:
+        return NetworkDown(f"Copilot's page did not load (HTTP {status}).")
     if not page.run("loaded"):
         return NetworkDown("Copilot's page did not finish loading.", way_out="Check the network.")
     return BackendUnavailable(

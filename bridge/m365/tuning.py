@@ -50,7 +50,7 @@ TEXTS: dict[str, list[str]] = {
     "new_chat": ["New chat", "新しいチャット"],
     "copy": ["Copy response", "応答をコピー"],
     "regenerate": ["Regenerate", "再生成"],
-    "work_switch": ["Work IQ", "Work"],
+    "work_switch": ["Work IQ"],
     "researcher": ["Researcher"],
     "analyst": ["Analyst"],
     "agent_busy": ["ongoing"],

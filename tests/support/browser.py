@@ -25,7 +25,12 @@ def m365_table(chat_url, *, timing=(), **more):
     return {
         "chat_url": chat_url,
         "headless": True,
-        "browser_args": [LOOPBACK_ONLY, "--no-proxy-server", "--disable-gpu"],
+        "browser_args": [
+            LOOPBACK_ONLY,
+            "--no-proxy-server",
+            "--disable-gpu",
+            "--disable-popup-blocking",
+        ],
         "timing": FAST_TIMING | dict(timing),
         **more,
     }

@@ -23,8 +23,10 @@ def hub(request):
 
 
 @pytest.fixture
-def copilot(shared_home):
+def copilot(shared_home, monkeypatch):
     """Starts a stand-in with this script and page, and gives the bridge to it."""
+    for display in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(display, raising=False)  # Signing in would open a window.
     with ExitStack() as stack:
 
         def start(*script, timing=(), settings=(), m365=(), **page):

@@ -5,8 +5,9 @@ import logging
 import pytest
 
 from sortie.bridge.backend import Exchange, Request
+from sortie.bridge.m365.browser import close_browser
 from sortie.bridge.rehearsal import Answer
-from sortie.errors import InvalidInput, LimitReached, NoAnswer, PromptTooLong
+from sortie.errors import BackendUnavailable, InvalidInput, LimitReached, NoAnswer, PromptTooLong
 from support.browser import needs_browser
 from support.copilot import wait_for
 
@@ -72,6 +73,28 @@ def test_a_draft_in_the_editor_is_not_sent_along(copilot):
         devtools.call("Input.insertText", session, text="A draft\nof two lines")
     chat.ask("Next", after=first)
     assert chat.received[1].text == "Next"
+
+
+def test_a_prompt_that_the_page_alters_gives_an_uncertain_reply(copilot, hub):
+    chat = copilot("One", "Two", hub=hub)
+    first = chat.ask("Is a < b &amp; c?")
+    chat.in_page("""
+        const send = WebSocket.prototype.send;
+        WebSocket.prototype.send = function (frame) { send.call(this, frame.replace(" not", "")) };
+    """)
+    assert (first.uncertain, chat.ask("Do not guess", after=first).uncertain) == (False, True)
+
+
+def test_a_page_that_sends_by_itself_is_not_typed_into_again(copilot):
+    chat = copilot(lambda _: "Yes")
+    first = chat.ask()
+    chat.in_page("""
+        new MutationObserver(() => document.querySelector(".fai-SendButton")?.click())
+            .observe(document.getElementById("button-slot"), { childList: true });
+    """)
+    with pytest.raises(BackendUnavailable, match="still typing"):
+        chat.ask("Next", after=first)
+    assert len(chat.received) == len(chat.witness.left) == 2
 
 
 def test_a_lost_send_is_repeated_once(copilot, hub):
@@ -198,6 +221,8 @@ def test_the_socket_token_reaches_no_log_file_error_or_tap(copilot, hub, caplog)
     assert any(way == "sent" and "Tapped" in payload for way, payload in frames)
     assert any(way == "received" and "One" in payload for way, payload in frames)
     ours = [r.getMessage() for r in caplog.records if not r.name.startswith("websockets.server")]
+    close_browser(chat.settings)
     folder = chat.settings.home / "browser"
-    files = [path.read_bytes() for path in folder.iterdir() if path.is_file()]
-    assert chat.stand_in.token not in repr([reply, frames, failure.value, ours, files])
+    files = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
+    assert chat.stand_in.token not in repr([reply, frames, failure.value, ours])
+    assert not any(chat.stand_in.token.encode() in content for content in files)

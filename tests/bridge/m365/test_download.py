@@ -1,0 +1,103 @@
+"""Fetching a link through the signed-in browser."""
+
+import random
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from sortie.errors import Cancelled, InvalidInput, NetworkDown, SaveFailed, StepFailed
+from support.browser import needs_browser
+from support.copilot import wait_for
+
+pytestmark = needs_browser
+
+CSV = "name;€\r\nZoë;1\r\n".encode("cp1252")
+
+
+@pytest.fixture
+def files():
+    """A file server with the habits and faults of real ones."""
+    over = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.path == "/redirect":
+                self.answer(302, b"", Location="/silent-sign-in")
+            elif self.path == "/silent-sign-in":
+                self.answer(200, b"<script>location = '/inline'</script>", "text/html")
+            elif self.path == "/inline":
+                self.answer(200, CSV, "text/plain")
+            elif self.path in ("/cut", "/slow"):
+                self.answer(200, b"x" * 5000, length=9000)
+                over.wait(60 if self.path == "/slow" else 0)
+            elif self.path == "/silent":
+                over.wait(60)
+            elif self.path != "/hang-up":
+                self.answer(404, b"No")
+
+        def answer(self, status, body, kind="application/pdf", length=None, **headers):
+            self.send_response(status)
+            headers |= {"Content-Type": kind, "Content-Length": length or len(body)}
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        over.set()
+        server.shutdown()
+
+
+def test_a_file_needs_the_sign_in_and_arrives_byte_for_byte(copilot, tmp_path):
+    chat = copilot(timing={"download_start": 2})
+    content = random.Random(1).randbytes(3_000_000)
+    link, target = chat.stand_in.serve_file("Büdget 1.xlsx", content), tmp_path / "new" / "b.xlsx"
+    with pytest.raises(StepFailed, match=r"web page .* instead of a file.*sortie login"):
+        chat.backend.download(link, target, chat.witness)
+    chat.backend.sign_in(chat.witness)
+    chat.backend.download(link, target, chat.witness)
+    assert target.read_bytes() == content
+    assert list(target.parent.iterdir()) == [target]
+    wait_for(lambda: len(chat.tabs()) == 1)
+
+
+def test_redirects_and_a_silent_sign_in_lead_to_the_file(copilot, files, tmp_path):
+    chat = copilot()
+    chat.backend.download(f"{files}/redirect", tmp_path / "rows.csv", chat.witness)
+    assert (tmp_path / "rows.csv").read_bytes() == CSV
+
+
+@pytest.mark.parametrize(
+    ("path", "timing", "error", "message"),
+    [
+        ("/missing", {}, StepFailed, "HTTP 404"),
+        ("/cut", {}, StepFailed, "broke off"),
+        ("/slow", {"download": 1}, StepFailed, "did not finish"),
+        ("/silent", {"download_start": 0.5}, StepFailed, "did not start"),
+        ("/hang-up", {}, NetworkDown, "could not be reached"),
+    ],
+)
+def test_a_failure_keeps_the_old_file(copilot, files, tmp_path, path, timing, error, message):
+    chat, target = copilot(timing=timing), tmp_path / "rows.csv"
+    target.write_bytes(b"old")
+    with pytest.raises(error, match=message):
+        chat.backend.download(files + path, target, chat.witness)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def test_bad_links_bad_targets_and_cancelling(copilot, files, tmp_path):
+    chat = copilot()
+    with pytest.raises(InvalidInput, match="not a web address"):
+        chat.backend.download(tmp_path.as_uri(), tmp_path / "x", chat.witness)
+    (tmp_path / "folder").mkdir()
+    with pytest.raises(SaveFailed):
+        chat.backend.download(f"{files}/inline", tmp_path / "folder", chat.witness)
+    chat.witness.cancel = True
+    with pytest.raises(Cancelled):
+        chat.backend.download(f"{files}/slow", tmp_path / "x", chat.witness)
