@@ -1,9 +1,11 @@
 """What runbooks and fetches do alike with an answer: reuse it, show its sources, save it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
+from ..errors import InvalidInput, SaveFailed
 from ..models import Citation, Reply, StepResult
 from ..workspace.atomic import write_together
 from ..workspace.results import Receipt, digest, fresh_answer, receipt_path
@@ -55,6 +57,15 @@ def show_sources(step: Step, brief: Brief, replies: Sequence[Reply]) -> tuple[li
     return citations, note
 
 
+@contextmanager
+def saving() -> Generator[None]:
+    """A path that went bad while the model wrote is a failed save, which keeps the answer."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise SaveFailed(f"The answer could not be saved: {error}") from error
+
+
 def save_answer(
     step: Step,
     brief: Brief,
@@ -72,7 +83,7 @@ def save_answer(
     run, project = step.run, step.run.project
     output, content = project.for_writing(brief.output), text.encode(errors="replace")
     records = dict(records)
-    if reusable:
+    if reusable and (brief.runbook.fresh_for or keeps_history(brief)):
         receipt = Receipt(
             question=brief.question,
             content=digest(content),
@@ -103,7 +114,8 @@ def keeps_history(brief: Brief) -> bool:
 def _sites_note(sites: Sequence[str], citations: Sequence[Citation]) -> str:
     if not sites:
         return ""
-    hosts = dict.fromkeys(filter(None, (host_of(citation.url) for citation in citations)))
+    links = (citation.url for citation in citations if citation.url.lower().startswith("http"))
+    hosts = dict.fromkeys(host for link in links if (host := host_of(link)))
     if not hosts:
         return f"The answer cites no web page, so it may not come from {', '.join(sites)}."
     others = [host for host in hosts if not any(f".{host}".endswith(f".{s}") for s in sites)]

@@ -82,7 +82,7 @@ def freeze(
 ) -> Brief:
     """The attempt's one brief. Raises InvalidInput, before anything is sent, for a faulty file."""
     overrides = overrides or Overrides()
-    if save:
+    if save and step.recall("brief") is None:
         check_output(step.run.project, save)
     frozen = step.remember(
         "brief", lambda: _compose(step, name, kinds, values or {}, inputs, overrides)

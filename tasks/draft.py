@@ -156,6 +156,7 @@ def _output_problems(project: Project, runbook: Runbook) -> Iterator[Problem]:
     key = "output"
     try:
         check_output(project, runbook.output)
+        project.state_path("History")
         key = "exportAs"
         exports = export_paths(project, runbook.output, runbook.export_as)
     except InvalidInput as error:

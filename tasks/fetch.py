@@ -72,10 +72,11 @@ def answer_fetch(step: Step, brief: Brief, review: answers.Review | None) -> Ste
     path = ""
     if answers.will_save(step, brief):
         span = (start, start + len(result.text))
-        records = _replaced_answer(step, brief, text)
-        path = answers.save_answer(
-            step, brief, text, span, reusable=not doubt, records=records, exports={}
-        )
+        with answers.saving():
+            records = _replaced_answer(step, brief, text)
+            path = answers.save_answer(
+                step, brief, text, span, reusable=not doubt, records=records, exports={}
+            )
     return replace(result, reason=doubt, path=path)
 
 

@@ -140,6 +140,7 @@ def _show_table(step: Step, what: str, items: list[Any]) -> None:
         step.show_table(what, rows)
 
 
+@answers.saving()
 def _save(step: Step, brief: Brief, result: Result, uncertain: bool) -> str:
     text = result.text + "\n"
     records: dict[Path, bytes] = {}

@@ -108,6 +108,20 @@ def test_a_retry_after_a_failed_save_sends_nothing_whatever_became_of_the_file(
     assert len(history(folder)) == 1
 
 
+def test_an_output_that_turns_into_a_folder_does_not_lose_the_answer(sortie, model, folder):
+    def answer(_):
+        (folder / OUTPUT).mkdir(parents=True)
+        return fenced_json(parts("a"))
+
+    folder.write(FILE, runbook())
+    model.play(answer)
+    run = sortie.json("run", "parts", code=1)
+    (folder / OUTPUT).rmdir()
+    sortie("retry", run["id"])
+    assert len(model.received) == 1
+    assert json.loads(folder.read(OUTPUT)) == parts("a")
+
+
 @pytest.mark.parametrize(
     ("pages", "names", "truncated"),
     [
