@@ -3,6 +3,9 @@
 from ...shapes import whole_characters
 from .damage import is_only_labels, restore, scars_in
 
+# A closing bracket or fence has no room to hide damage. A few words have.
+_LETTERS_THAT_HIDE_DAMAGE = 8
+
 
 class Draft:
     def __init__(self) -> None:
@@ -55,6 +58,10 @@ class Draft:
             restored = restore(before, snapshot)
             settled, ahead = restored.text, restored.ahead
             self.guessed |= restored.guessed
+        # The filter was seen at work in this snapshot, so its unstreamed end may be hit as well.
+        if settled.count("[") > snapshot.count("["):
+            unstreamed = settled[len(before) :]
+            self.guessed |= sum(map(str.isalnum, unstreamed)) >= _LETTERS_THAT_HIDE_DAMAGE
         self._snapshot, self._settled, self._ahead = snapshot, settled, [ahead]
         # A snapshot that stops at a label may have brought white space, which went with the label.
         self._may_lack_space = is_only_labels(ahead)

@@ -64,6 +64,12 @@ def test_what_the_deltas_skipped_comes_from_the_snapshot(turn):
     )
 
 
+def test_words_that_came_only_in_a_snapshot_known_to_be_filtered_are_flagged(turn):
+    turn.start().delta("if a[i]:\n  go(first)\n").snapshot("if ago(first)\nif bgo(second)\n")
+    reply = turn.end().reply()
+    assert (reply.text, reply.uncertain) == ("if a[i]:\n  go(first)\nif bgo(second)\n", True)
+
+
 def test_a_skip_and_a_strike_together_are_flagged(turn):
     turn.start().delta("x = [n]: 1\n").delta("return x + 100")
     assert turn.snapshot("x = 1\n    return x + 100\n").end().reply().uncertain
