@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
+from ..detached import start_detached
 from ..errors import ServiceError
-from ..system.detached import start_detached
 from .api import Api
 from .environment import setting_overrides
 from .home import LOOPBACK, ROLES, ServiceHome, origin

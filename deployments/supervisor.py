@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections import deque
 
-from ..system.detached import start_detached
+from ..detached import start_detached
 from .home import Role, ServiceHome
 
 log = logging.getLogger(__name__)

@@ -1,5 +1,6 @@
 """Starting a process that outlives its starter and the starter's terminal."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -7,9 +8,13 @@ from functools import partial
 from pathlib import Path
 
 
-def start_detached(command: Sequence[str], folder: Path, log: Path) -> subprocess.Popen[bytes]:
-    log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("ab") as output:
+def start_detached(
+    command: Sequence[str], folder: Path, log: Path | None
+) -> subprocess.Popen[bytes]:
+    """Its output is added to `log`, or dropped."""
+    if log:
+        log.parent.mkdir(parents=True, exist_ok=True)
+    with (log or Path(os.devnull)).open("ab") as output:
         start = partial(
             subprocess.Popen[bytes],
             command,
