@@ -85,7 +85,7 @@ class GitHubSettings(Section):
     cli_path: str = ""
     """The Copilot CLI program. Empty: the SDK finds or downloads it."""
     token: SecretStr = SecretStr("")
-    """A GitHub token. Empty: the CLI's own sign-in."""
+    """A GitHub token. Empty: GH_TOKEN, or the sign-in of gh."""
     provider_url: str = ""
     """A chat-completions server for the CLI to use offline, instead of GitHub."""
 

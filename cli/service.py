@@ -113,6 +113,8 @@ def _describe(current: Status) -> None:
     if current.limit_until:
         until = minute_of(current.limit_until)
         console.say(f"A limit holds until {until}. `sortie resume` lifts it now.", "yellow")
+    for problem in current.problems:
+        console.say(problem, "red")
     for run in current.runs:
         console.say(f"\n{run.id[:8]} {run.name}: {run.state.replace('_', ' ')}", "bold")
         if run.waiting_for:

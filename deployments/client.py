@@ -140,6 +140,9 @@ class Client:
             raise InvalidInput(f"This run has ended already: it is {state_of(run)}.")
         self.api.set_state(run_id, "CANCELLING", "Cancelling", "The run was cancelled.")
         self.service.ring()
+        # Prefect ends a parked run at once, with no flow there to record it.
+        if state_of(self._flow_run(run_id)) == "cancelled":
+            self.journal.runs.end(run_id, "cancelled", "The run was cancelled.")
 
     def question(self, run_id: str) -> Approval | None:
         return open_approval(self._flow_run(run_id), self.journal)

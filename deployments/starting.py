@@ -2,15 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..clock import parse_moment
 from ..errors import InvalidFile, InvalidInput, Problem
 from ..settings import Settings
 from ..tasks.preflight import problems_of
 from ..workspace.project import Entry, Project
+from ..workspace.runbook import load_runbook
 from .registry import Deployment
 from .views import RunView
+
+if TYPE_CHECKING:
+    from ..graph.model import Graph
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ def check_run(
     problems = problems_of(project, entry, settings, inputs or {}, clock)
     if any(problem.severity == "error" for problem in problems):
         raise InvalidFile(problems)
+    if until:
+        _check_until(project, entry, settings, until)
     parameters: dict[str, Any] = {
         "inputs": dict(inputs or {}),
         "at": clock.isoformat(timespec="seconds") if at else "",
@@ -49,16 +56,48 @@ def check_run(
 
 
 def deployment_of(project: Project, entry: Entry, settings: Settings) -> Deployment:
-    return Deployment(entry.kind, entry.name, project.root)
+    """With the inputs or placeholders that the UI's form offers. The file must be valid."""
+    inputs: Mapping[str, Any] = {}
+    if entry.kind == "runbook":
+        runbook = load_runbook(project, entry)
+        inputs = {
+            name: value
+            for name, value in runbook.values.items()
+            if name.lower() in runbook.placeholders
+        }
+    elif entry.kind == "job":
+        inputs = _graph(project, entry, settings).inputs
+    return Deployment(entry.kind, entry.name, project.root, inputs)
 
 
 def steps_to_redo(run: RunView, step: str, settings: Settings) -> list[str]:
     """The keys of `step` and of all that depends on it."""
     recorded = [each.id for each in run.steps]
-    if step.casefold() not in map(str.casefold, recorded):
+    if run.kind in ("chain", "job") and run.project:
+        from ..graph.keys import keys_to_redo
+
+        project = Project.open(Path(run.project), settings)
+        graph = _graph(project, project.find(run.name, run.kind), settings)
+        return keys_to_redo(graph, step, recorded)
+    if not recorded or step.casefold() != recorded[0].casefold():
+        way_out = f"Write --from {recorded[0]} to do it all again." if recorded else ""
         raise InvalidInput(
-            f"this run has no step `{step}`",
-            place="--from",
-            way_out=f"It has: {', '.join(recorded)}.",
+            f"this run cannot be redone from `{step}`", place="--from", way_out=way_out
         )
     return recorded
+
+
+def _check_until(project: Project, entry: Entry, settings: Settings, until: str) -> None:
+    if entry.kind in ("chain", "job"):
+        from ..graph.keys import find_step
+
+        find_step(_graph(project, entry, settings), until)
+    elif until.casefold() != entry.name.casefold():
+        raise InvalidInput(f"the only step is `{entry.name}`", place="--until")
+
+
+def _graph(project: Project, entry: Entry, settings: Settings) -> "Graph":
+    """Imported late, to spare a lone runbook the wait."""
+    from ..tasks.graph_files import load_graph
+
+    return load_graph(project, entry, settings)

@@ -28,6 +28,8 @@ class Status:
     """Those that are due, under way or parked."""
     next: list[dict[str, str]]
     """The coming scheduled runs: `name`, `project`, `at`."""
+    problems: list[str]
+    """What keeps a deployed project's schedules from being as its files say."""
 
 
 def status_of(settings: Settings, client: Client | None) -> Status:
@@ -49,4 +51,5 @@ def status_of(settings: Settings, client: Client | None) -> Status:
             {"name": run.name, "project": run.project or "", "at": run.due_at}
             for run in (client.coming(MOST_COMING_RUNS) if client else [])
         ],
+        problems=[],
     )

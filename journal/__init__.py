@@ -7,6 +7,7 @@ from .accounts import Accounts
 from .approvals import Approvals
 from .database import open_database
 from .kept import Kept
+from .pruning import Pruning
 from .runs import Events, Runs
 from .sends import Sends
 from .steps import Steps
@@ -22,6 +23,7 @@ class Journal:
         self.accounts = Accounts(self.engine)
         self.approvals = Approvals(self.engine)
         self.kept = Kept(self.engine)
+        self.pruning = Pruning(self.engine)
 
 
 @cache

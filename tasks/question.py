@@ -7,8 +7,7 @@ from ..errors import InvalidInput
 from ..prompts import render
 from ..settings import Settings
 from ..workspace.project import Project
-from .attachments import Attachment
-from .attachments import _read_input as read_input
+from .attachments import Attachment, read_input
 
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
 _FILE_ENDING = re.compile(r"[/\\]|\.(txt|md|json|csv|log|pdf|docx|xlsx|pptx|py|ya?ml)$", re.I)

@@ -12,6 +12,8 @@ from sortie.deployments.client import Client
 from sortie.settings import parse_settings
 from support.command import ProjectFolder, Sortie, wait_for
 
+# Hundreds of commands would each compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["DO_NOT_TRACK"] = "1"
 os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
 

@@ -1,0 +1,86 @@
+"""Retention for the journal, Prefect's records and the logs. An unfinished run is never touched."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..journal import Journal, open_journal
+from ..settings import Settings, load_settings
+from .api import Api, NotFound
+from .home import ROLES, ServiceHome
+from .views import FINAL_STATES, state_of
+
+log = logging.getLogger(__name__)
+
+FIRST_AFTER_SEC = 120
+EVERY_SEC = 6 * 3600
+LARGEST_LOG_BYTES = 5 * 2**20
+KEPT_LOG_BYTES = 2**20
+
+
+def keep_house(api: Api, home: ServiceHome, stop: threading.Event) -> None:
+    """Until `stop` is set. It begins late, to leave a start to the runs that are waiting."""
+    delay = FIRST_AFTER_SEC
+    while not stop.wait(delay):
+        delay = EVERY_SEC
+        try:
+            tidy(api, home, load_settings())
+        except Exception:
+            log.exception("Old records could not be removed.")
+
+
+def tidy(api: Api, home: ServiceHome, settings: Settings) -> None:
+    journal = open_journal(home.home)
+    for role in ROLES:
+        _shorten(home.log(role))
+    for run_id in journal.pruning.without_outcome():
+        if _has_ended(api, run_id):
+            # Cancelled or deleted in the UI while parked, so no flow recorded it.
+            journal.runs.end(run_id, "cancelled", "The run was cancelled.")
+    if settings.retention.runs_days:
+        _forget(api, journal, home.tag, time.time() - settings.retention.runs_days * 86_400)
+
+
+def _forget(api: Api, journal: Journal, home_tag: str, before: float) -> None:
+    for run_id in journal.pruning.ended_before(before):
+        if _has_ended(api, run_id):
+            _delete(api, run_id)
+            journal.pruning.forget_run(run_id)
+    journal.pruning.forget_values_before(before)
+    old = {
+        "tags": {"all_": [home_tag]},
+        "state": {"type": {"any_": ["COMPLETED", "FAILED", "CANCELLED"]}},
+        "expected_start_time": {"before_": datetime.fromtimestamp(before, UTC).isoformat()},
+    }
+    # What is left of these never started, such as skipped slots, or ended only lately.
+    for run_id in [run["id"] for run in api.find("flow_runs", {"flow_runs": old})]:
+        if journal.runs.get(run_id) is None:
+            _delete(api, run_id)
+
+
+def _has_ended(api: Api, run_id: str) -> bool:
+    try:
+        return state_of(api.get(f"/flow_runs/{run_id}")) in FINAL_STATES
+    except NotFound:
+        return True
+
+
+def _delete(api: Api, run_id: str) -> None:
+    """The server's own vacuum then removes the run's logs and artifacts."""
+    with suppress(NotFound):
+        api.delete(f"/flow_runs/{run_id}")
+
+
+def _shorten(file: Path) -> None:
+    """In place, because its process holds it open and appends."""
+    with suppress(OSError):
+        if file.stat().st_size > LARGEST_LOG_BYTES:
+            with file.open("r+b") as opened:
+                opened.seek(-KEPT_LOG_BYTES, 2)
+                tail = opened.read().partition(b"\n")[2]
+                opened.seek(0)
+                opened.write(tail)
+                opened.truncate()

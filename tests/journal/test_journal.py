@@ -1,0 +1,88 @@
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from sortie import exact_json
+from sortie.errors import SortieError
+from sortie.journal import Journal
+from sortie.journal.database import MIGRATIONS, NEWEST_REVISION
+from sortie.journal.sends import decode_reply, encode_reply
+from sortie.journal.steps import decode_result, encode_result
+from sortie.journal.tables import Send, StepRecord, metadata
+from sortie.models import Allowance, Citation, Reply, StepResult
+
+
+@pytest.fixture
+def journal(tmp_path):
+    return Journal(tmp_path / "50% sure é" / "journal.db")
+
+
+def test_the_migrations_build_exactly_the_tables(journal):
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == NEWEST_REVISION
+    with journal.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_journal_of_a_newer_release_is_left_alone(journal):
+    file = journal.engine.url.database
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(SortieError, match="newer Sortie"):
+        Journal(type(MIGRATIONS)(file))
+
+
+def test_a_retry_opens_a_new_attempt_only_where_the_last_was_closed(journal):
+    for key, state, closed in [
+        ("done", "completed", False),
+        ("redone", "completed", False),
+        ("wrong", "failed", True),
+        ("unsaved", "failed", False),
+    ]:
+        journal.steps.save(StepRecord(run_id="r", key=key, state=state, closed=closed))
+
+    journal.steps.reopen("r", ["redone"])
+    journal.steps.reopen("r")
+
+    assert [(step.key, step.state, step.attempt) for step in journal.steps.of_run("r")] == [
+        ("done", "completed", 1),
+        ("redone", "scheduled", 2),
+        ("wrong", "scheduled", 2),
+        ("unsaved", "scheduled", 1),
+    ]
+
+
+def test_numbers_keep_their_digits():
+    text = '{"price": 1.10, "id": 12345678901234567890.5}'
+    stored = decode_result(encode_result(StepResult(data=exact_json.loads(text))))
+    assert exact_json.dumps(stored.data) == text
+
+
+def test_a_reply_with_half_a_character_is_still_recorded(journal):
+    resets = datetime(2027, 3, 12, tzinfo=UTC)
+    reply = Reply("a\ud83d b", (Citation("T", "u"),), allowance=Allowance(resets_at=resets))
+    send = Send(
+        run_id="r", step="s", attempt=1, conversation="c", turn=0, backend="b", started_at=0
+    )
+    journal.sends.add(send)
+    journal.sends.change(send, reply=encode_reply(reply))
+
+    stored = decode_reply(journal.sends.of_run("r")[0].reply)
+
+    assert stored == Reply("a\ufffd b", reply.citations, allowance=reply.allowance)
+
+
+def test_the_days_lowest_figure_counts_until_the_day_is_over(journal):
+    accounts = journal.accounts
+    accounts.observe("m365", Allowance(day_left=10, day_total=50), 1)
+    accounts.observe("m365", Allowance(day_left=12, day_total=50), 1)
+    accounts.observe("m365", None, 2)
+    assert accounts.allowance("m365").day_left == 7
+
+    past = datetime.now(UTC) - timedelta(seconds=1)
+    accounts.observe("m365", Allowance(day_left=3, resets_at=past), 1)
+    assert accounts.allowance("m365") is None
