@@ -19,6 +19,11 @@ _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}|-?(?:0|[1-9][0-9]{0,17})\.[0-9]{1,30
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _QUOTE_IT = "Put a value between single quotes if it starts with {{ or holds `: `, ` #` or `\\`."
 
+_USUAL_CAUSES = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Replace the no-break spaces, which come with pasted text, by ordinary ones.",
+    "```": "Remove the ``` lines around the job.",
+}
 # Only libyaml takes a question mark in `{check: Is it so?}`.
 _PARSER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
@@ -49,6 +54,9 @@ def read_yaml(text: str, file: str) -> Document:
     if len(text) > MAX_CHARACTERS:
         cause = f"the file is longer than {MAX_CHARACTERS:,} characters"
         raise InvalidFile([Problem(file, 1, cause, "Keep data in a file, and `read` it.")])
+    if pasted := re.search("(?m)^\xa0", text):
+        line = text.count("\n", 0, pasted.start()) + 1
+        raise InvalidFile([Problem(file, line, "this is no indent", _USUAL_CAUSES["\xa0"])])
     try:
         return _Reader(text, file).read()
     except yaml.MarkedYAMLError as error:
@@ -56,8 +64,9 @@ def read_yaml(text: str, file: str) -> Document:
         at_end = error.problem_mark is None or error.problem_mark.index >= len(text.rstrip())
         mark = error.context_mark or error.problem_mark if at_end else error.problem_mark
         line = mark.line + 1 if mark else 1
-        has_tab = "\t" in "".join(text.split("\n")[line - 1 : line])
-        way_out = "Indent with spaces, not tabs." if has_tab else f"Check the indent. {_QUOTE_IT}"
+        near = "\n".join(text.split("\n")[max(0, line - 2) : line])
+        known = (advice for sign, advice in _USUAL_CAUSES.items() if sign in near)
+        way_out = next(known, f"Check the indent. {_QUOTE_IT}")
         raise InvalidFile(
             [Problem(file, line, f"not valid YAML: {error.problem}", way_out)]
         ) from None

@@ -134,6 +134,18 @@ def test_a_prompt_cut_by_a_comment_gets_a_warning():
     assert warning.startswith("f:3: warning: the text from ` #` on is a comment")
 
 
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("```yaml\nsteps: {}\n```", "Remove the ``` lines"),
+        ("title:\xa0T\nsteps: {}", "no-break spaces"),
+        ("steps:\n\xa0 a: {ask: Hi}", "no-break spaces"),
+    ],
+)
+def test_pasted_text_is_recognised(text, advice):
+    assert advice in problems(text)[0]
+
+
 def test_aliases_cannot_blow_up():
     lines = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
     (problem,) = problems("\n".join(["a0: &a0 x", *lines]))
