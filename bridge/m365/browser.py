@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import psutil
 
+from ...detached import start_detached
 from ...errors import BackendUnavailable
 from ...settings import Settings
 from .clock import Stopwatch
@@ -169,25 +170,8 @@ def _launch(settings: Settings, headless: bool) -> subprocess.Popen[bytes]:
     if sys.platform != "win32" and os.geteuid() == 0:
         command.append("--no-sandbox")  # The browser refuses to run as root otherwise.
     command += [*settings.m365.browser_args, "about:blank"]
-
-    def start(flags: int) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            command,
-            cwd=browser_folder(settings),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=flags,
-        )
-
-    if sys.platform == "win32":
-        detached = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-        try:
-            return start(detached | subprocess.CREATE_BREAKAWAY_FROM_JOB)
-        except PermissionError:  # Our own job object lets no child leave.
-            return start(detached)
-    return start(0)
+    # No log: what the browser prints can hold the page's access token.
+    return start_detached(command, browser_folder(settings), log=None)
 
 
 def _await_port(
