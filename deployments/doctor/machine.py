@@ -1,0 +1,107 @@
+"""Checks of this computer: folders, the journal, the service and notifications."""
+
+import shutil
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError
+
+from ...clock import to_minute
+from ...errors import SortieError
+from ...journal import open_journal
+from ...models import BackendName
+from ...settings import Settings
+from ...workspace.project import Project
+from ..home import origin
+from ..service import Service
+from .findings import Finding, failure
+
+_LEAST_FREE_BYTES = 200_000_000
+_SYNCED_FOLDERS = ("onedrive", "dropbox", "google drive", "icloud")
+
+
+def check_home(home: Path) -> Finding:
+    check, remedy = "home folder", "Point SORTIE_HOME at a local folder that you can write to."
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _try_writing(home)
+        free = shutil.disk_usage(home).free
+    except OSError as error:
+        return Finding(check, "failed", "cannot be written", f"{home}: {error.strerror}", remedy)
+    if free < _LEAST_FREE_BYTES:
+        detail = f"{free // 1_000_000} MB are free for {home}"
+        return Finding(check, "warning", "its disk is nearly full", detail, "Free some space.")
+    synced = any(part.lower().startswith(_SYNCED_FOLDERS) for part in home.parts)
+    if synced or home.drive.startswith("\\\\"):
+        summary = "is synced or on the network, which can damage its databases"
+        return Finding(check, "warning", summary, str(home), remedy)
+    return Finding(check, "ok", "can be written", str(home))
+
+
+def check_project(folder: Path, settings: Settings) -> Finding:
+    check = "project folder"
+    try:
+        project = Project.open(folder, settings)
+        files = len(project.entries())
+        if not files:
+            return Finding(check, "not checked", "nothing to run here", str(project.root))
+        _try_writing(project.root)
+    except SortieError as error:
+        return failure(check, "cannot be opened", error, "Name another project with -C.")
+    except OSError as error:
+        remedy = "Get the right to write there, or copy the project to a folder of your own."
+        return Finding(check, "failed", "cannot be written", f"{folder}: {error.strerror}", remedy)
+    return Finding(check, "ok", "can be written", str(project.root), facts={"files": files})
+
+
+def _try_writing(folder: Path) -> None:
+    # Not a temporary file: on Windows, tempfile retries almost without end where it may not write.
+    probe = folder / f".sortie-probe-{uuid.uuid4().hex}"
+    probe.write_bytes(b"probe")
+    probe.unlink()
+
+
+def check_journal(home: Path, backend: BackendName) -> Finding:
+    remedy = f"Run `sortie down`, then restore {home / 'journal.db'} or move it aside."
+    try:
+        limit = open_journal(home).accounts.limit(backend)
+    except SortieError as error:
+        return failure("journal", "cannot be opened", error, remedy)
+    except DBAPIError as error:
+        return Finding("journal", "failed", "cannot be opened", str(error.orig), remedy)
+    if limit and limit.until:
+        remedy = f"Runs go on at {to_minute(limit.until)}. `sortie resume` lifts it now."
+        return Finding("journal", "warning", "remembers a usage limit", limit.cause, remedy)
+    return Finding("journal", "ok", "opens, and remembers no usage limit")
+
+
+def check_service(home: Path) -> Finding:
+    check, service = "service", Service(home)
+    remedy = f"Run `sortie down`, then `sortie up`. Its logs are in {home / 'logs'}."
+    if not service.pids():
+        return Finding(check, "not checked", "is not running; a run or `sortie up` starts it")
+    port = service.port()
+    if port is None:
+        summary = "is only partly up, as while it starts or stops"
+        return Finding(check, "warning", summary, remedy=f"If this lasts: {remedy}")
+    with closing(service.api(port)) as api:
+        if not api.is_ready():
+            return Finding(check, "failed", "runs, but does not answer", origin(port), remedy)
+    if names := service.differing_settings():
+        summary = "was started with other SORTIE_ variables"
+        return Finding(check, "warning", summary, ", ".join(names), remedy)
+    return Finding(check, "ok", "answers", origin(port))
+
+
+def check_notifications(settings: Settings) -> Finding:
+    from ...system.notifications import send_notification
+
+    check, remedy = "notifications", "Check the setting notify.urls."
+    if not settings.notify.urls:
+        return Finding(check, "failed", "no address is set", remedy="Set notify.urls.")
+    delivery = send_notification(settings, "Sortie", "This is a test from `sortie doctor`.")
+    if delivery.failures:
+        detail = " ".join(delivery.failures)
+        return Finding(check, "failed", "not every address took the test", detail, remedy)
+    return Finding(check, "ok", "every address took the test")
