@@ -1,0 +1,1 @@
+"""Deployed projects: their schedules as Prefect's, missed slots, and watched files."""
