@@ -69,11 +69,12 @@ class OpenAIBackend:
                 raise self._error(post.response, parse_object(post.body()))
             completion = self._read(post, patience)
             route = "stream" if post.is_event_stream else "plain"
+        cut_off, notes = completion.finish == "length", unmet_options(request.options, "openai")
         return Reply(
             text=self._answer(completion),
             citations=tuple(completion.citations),
-            cut_off=completion.finish == "length",
-            notes=unmet_options(request.options, "openai"),
+            cut_off=cut_off,
+            notes=(*notes, f"The model ran out of room. {self._more_room()}") if cut_off else notes,
             route=route,
         )
 
@@ -142,9 +143,14 @@ class OpenAIBackend:
         if completion.finish == "length":
             raise Refused(
                 "The model ran out of room before it wrote any answer.",
-                way_out="Raise openai.max_tokens or the server's context size.",
+                way_out=self._more_room(),
             )
         raise NoAnswer("The model's reply was empty.")
+
+    def _more_room(self) -> str:
+        if most := self._settings.openai.max_tokens:
+            return f"Raise openai.max_tokens, now {most}, or the server's context size."
+        return "Raise the server's context size, or set openai.max_tokens above its default."
 
     def _error(self, response: httpx.Response, body: Json | None) -> SortieError:
         status, host = response.status_code, self._url.host

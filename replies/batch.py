@@ -100,6 +100,10 @@ def _row_faults(
     if samples.has_row(row):
         return [f"{subject} is the example from the instructions, not real data."]
     faults = list(field_faults(row, fields, subject))
+    faults += (
+        f"{subject} holds {quoted(text)}, a placeholder from the example."
+        for text in samples.placeholders_in(row)
+    )
     # The row is checked alone in the place that the schema expects it, as each is kept alone.
     value, path = row, ()
     if contract.items_key:

@@ -43,10 +43,13 @@ def read_result(reply: str, contract: Contract, *, cut_off: bool = False) -> Res
     found = find_json(reply, contract, samples, cut_off=cut_off)
     if not found.ok:
         return found
-    echoes = (
+    echoes = [
         f"The item {quoted(row)} is the example from the instructions, not real data."
         for row in samples.rows_within(found.data)
-    )
+    ] or [
+        f"The value {quoted(text)} is a placeholder from the example, not real data."
+        for text in samples.placeholders_in(found.data)
+    ]
     schema_faults = map(str, violations(found.data, contract.schema))
     faults = tuple(islice(chain(echoes, contract.faults(found.data), schema_faults), MAX_FAULTS))
     if faults:

@@ -1,12 +1,16 @@
 """Tells a runbook's own sample, handed back, from an answer."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from .contract import Contract, items_of
 from .scan import Piece, pieces
 from .values import identity, is_list, is_object
+
+# Words between angle signs, and the day with which the templates show a date's format.
+_PLACEHOLDER = re.compile(r"<[^\W\d_][^<>@=/\n]{0,200}>|2000-01-31(?:T[\d:]{5,8})?")
 
 
 class Samples:
@@ -22,6 +26,10 @@ class Samples:
             for row in re.findall(r"\{[^{}]*\}", sketch):
                 rows += [piece.value for piece in pieces(row) if not piece.fault]
         self._row_ids = {identity(row, fold_keys=True) for row in rows if any(_texts(row))}
+        # One that the prose names too, as in 'write "<unknown>"', may be asked for.
+        in_json = Counter(_PLACEHOLDER.findall("\n".join(piece.text for piece in found)))
+        in_prose = Counter(_PLACEHOLDER.findall(contract.instructions)) - in_json
+        self._placeholders = in_json.keys() - in_prose.keys()
 
     def restates(self, piece: Piece) -> bool:
         """The piece is a sample over again. That can be a true answer, such as an empty list."""
@@ -46,6 +54,10 @@ class Samples:
     def rows_within(self, value: Any) -> list[Any]:
         """Sample rows among real ones. A plain word that the sample also has is no sign."""
         return [row for row in self._rows(value) if is_object(row) and self.has_row(row)]
+
+    def placeholders_in(self, value: Any) -> list[str]:
+        """The sample's blanks, such as "<full name>", that were left as they were."""
+        return list(dict.fromkeys(text for text in _texts(value) if text in self._placeholders))
 
     def _rows(self, value: Any) -> list[Any]:
         if self._items_key or not is_object(value):

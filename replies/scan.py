@@ -174,9 +174,9 @@ class _Span:
             if self.too_deep:
                 raise ValueError(f"The JSON is nested more than {MAX_DEPTH} levels deep.")
             value = _parse(text)
-            if _GOES_ON.match(self.source, self.end) or re.search(
-                r'(?:[{,]|^)\s*"\w+":\s*$', before
-            ):
+            if re.search(r'(?:```\w*|^)\s*"\w+":\s*$', before):
+                raise ValueError("The JSON's brackets do not match: the { at its start is missing.")
+            if _GOES_ON.match(self.source, self.end) or re.search(r'[{,]\s*"\w+":\s*$', before):
                 raise ValueError("The JSON is not one whole value: its brackets do not match.")
         except json.JSONDecodeError as error:
             return Piece(text, fault=self._syntax_fault(error), set_apart=set_apart)

@@ -106,6 +106,15 @@ def test_responses_that_are_no_answer(answering, content, kind, status, error):
         ask(answering(content, kind, status)[0])
 
 
+@pytest.mark.parametrize(
+    ("table", "advice"),
+    [({"max_tokens": 8}, "openai.max_tokens, now 8"), ({}, "Raise the server's context size")],
+)
+def test_a_cut_off_reply_says_what_to_raise(answering, table, advice):
+    [note] = ask(answering(completion('{"items": [', "length"))[0], **table).notes
+    assert advice in note
+
+
 def test_the_key_and_the_length_limit_go_as_each_server_wants_them(answering):
     url, calls = answering(completion("Hi"))
     ask(f"{url}/v1/", api_key=KEY, max_tokens=9)
