@@ -86,10 +86,15 @@ def _arrival(reply: Reply, messages: int) -> Finding:
 
 def _damage(sample: str, reply: Reply) -> Iterator[Finding]:
     lines = [line.rstrip() for line in reply.text.splitlines()]
+    if not any(f"{feature}:" in reply.text for feature in _FEATURES):
+        remedy = "Try again, or with a larger model."
+        summary = "the reply is about something else, so damage cannot be judged"
+        yield Finding("echo lines", "failed", summary, repr(reply.text[:_LONGEST_QUOTE]), remedy)
+        return
     remedy = f"Check such text in results. If the model is not to blame: {_REPORT_IT}"
     for feature, line in zip(_FEATURES, sample.splitlines(), strict=True):
         check = f"echo {feature}"
-        came = next((each for each in lines if feature in each), None)
+        came = next((each for each in lines if f"{feature}:" in each), None)
         detail = f"sent {line!r}, got {repr(came[:_LONGEST_QUOTE]) if came else 'no such line'}"
         if line in lines:
             yield Finding(check, "ok", "came back intact")

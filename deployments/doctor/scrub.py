@@ -55,12 +55,13 @@ _FIELD = re.compile(
 
 
 class Scrubber:
-    """One for each turn. Give it the records in order."""
+    """One for each turn. Give it the request, then the other records in order."""
 
     def __init__(self, sample: str) -> None:
         self._words = {*re.findall(r"[^\W_]+", sample), *_WORDS_AROUND_SAMPLE}
         self._openings = {word[: end + 1] for word in self._words for end in range(len(word))}
         self._aliases: dict[str, str] = {}
+        self._request: object = None
         self._line = ""
         """The answer's last line so far, which the next delta goes on with."""
 
@@ -85,15 +86,17 @@ class Scrubber:
             key if _FIELD.fullmatch(key) else self._alias(key): self._value(each, (*path, key))
             for key, each in value.items()
         }
-        if value.get("messageType"):
-            self._line = line  # A notice is no part of the answer.
+        request = value.get("requestId")
+        self._request = self._request or request
+        if value.get("messageType") or request not in (None, self._request):
+            self._line = line  # A notice or another request's text is no part of the answer.
         return scrubbed
 
     def _string(self, text: str, parent: str, key: str) -> str:
         allowed = _VOCABULARY.get(f"{parent}.{key}") or _VOCABULARY.get(key)
-        if not text or (allowed and allowed.fullmatch(text)):
+        if allowed and allowed.fullmatch(text):
             return text
-        if key in (*_IDS, "invocationId"):
+        if text and key in (*_IDS, "invocationId"):
             return self._alias(text)
         if key in _POINTERS and (parts := _POINTERS[key].fullmatch(text)):
             return parts[1] + self._alias(parts[2]) + parts[3]
