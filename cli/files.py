@@ -71,9 +71,13 @@ def new(
         )
     project = Project.open(folder, load_settings())
     entry = project.find(create_from_template(project, name, template))
+    runbooks = _add_missing_runbooks(project, entry)
     if json:
-        say_json({"name": entry.name, "kind": entry.kind, "path": entry.relative})
+        made = {"name": entry.name, "kind": entry.kind, "path": entry.relative}
+        say_json(made | ({"runbooks": runbooks} if runbooks else {}))
     else:
+        for path in runbooks:
+            say(f"Created {path}, which it runs.")
         word = f'"{entry.name}"' if " " in entry.name else entry.name
         say(f"Created {entry.relative}. Edit it, then try `sortie check {word}`.")
 
@@ -187,6 +191,20 @@ def show(
     for note in notes:
         tell(note, "yellow")
     say(prompt)
+
+
+def _add_missing_runbooks(project: Project, entry: Entry) -> list[str]:
+    """The templates of chains and jobs name runbooks that are templates too."""
+    if entry.kind not in ("chain", "job"):
+        return []
+    from ..graph.model import steps_in
+    from ..tasks.graph_files import parse_graph
+
+    graph, _ = parse_graph(project, entry)
+    named = dict.fromkeys(step.runbook for step in steps_in(graph.steps if graph else {}))
+    present = {other.name.lower() for other in project.entries()}
+    missing = [name for name in named if name and name not in present]
+    return [create_from_template(project, name, name) for name in missing]
 
 
 def _describe(project: Project, entry: Entry) -> dict[str, Any]:

@@ -1,7 +1,15 @@
-"""One Prefect flow for each kind of work. Importing this package does not import Prefect."""
+"""One Prefect flow for each kind of work. Importing this package does not import Prefect.
+
+Public: `flow`, the decorator for people's own flows.
+"""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .custom import flow
+
+__all__ = ["flow"]
 
 
 def _field(type_: str, title: str, description: str) -> dict[str, Any]:
@@ -17,11 +25,18 @@ _FILE = {
     "yes": _field("boolean", "Approve", "Approve this run's ordinary scripts and downloads."),
     "limit": _field("integer", "Limit", "A trial: only this many items of each list."),
     "until": _field("string", "Until", "A trial: stop after this step."),
+    "max_messages": _field("integer", "Most messages", "Ask before spending more than this."),
 }
 
 FLOW_PARAMETERS: dict[str, dict[str, dict[str, Any]]] = {
     "runbook": _FILE,
     "fetch": _FILE,
+    "chain": _FILE,
+    "job": _FILE,
+    "script": _FILE,
+    "chain": _FILE,
+    "job": _FILE,
+    "script": _FILE,
     "ask": {
         "text": _field("string", "Question", "The prompt."),
         "backend": _field("string", "Backend", "Empty: the configured one."),
@@ -33,8 +48,18 @@ FLOW_PARAMETERS: dict[str, dict[str, dict[str, Any]]] = {
 
 
 def entrypoint(kind: str) -> str:
-    return f"{__name__}.{kind}.{kind}"
+    return f"{_module_of(kind)}.{kind}"
 
 
 def all_flows() -> dict[str, Any]:
-    return {kind: getattr(import_module(f"{__name__}.{kind}"), kind) for kind in FLOW_PARAMETERS}
+    return {kind: getattr(import_module(_module_of(kind)), kind) for kind in FLOW_PARAMETERS}
+
+
+def _module_of(kind: str) -> str:
+    return f"{__name__}.{'files' if FLOW_PARAMETERS[kind] is _FILE else kind}"
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        return getattr(import_module(f"{__name__}.custom"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -17,7 +17,7 @@ MAX_VALUES = 100_000
 
 _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}|-?(?:0|[1-9][0-9]{0,17})\.[0-9]{1,30}")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_QUOTE_IT = "Put a value between single quotes if it starts with {{ or holds `: `, ` #` or `\\`."
+_QUOTE_IT = "Put a value between single quotes if it holds a bracket, a comma, `: `, ` #` or `\\`."
 
 _USUAL_CAUSES = {
     "\t": "Indent with spaces, not tabs.",

@@ -23,7 +23,7 @@ from .graph_paths import check_target
 from .judging import Expectation, ask_for_verdict, prompt_with
 from .sheets import write_value
 from .step import Step
-from .step_options import conversation_on, input_files
+from .step_options import conversation_on, criteria_of, input_files
 
 _CHAT = "chat"
 _DATA_FORMATS = (".json", ".xlsx", ".csv")
@@ -90,8 +90,8 @@ def frozen_prompt(
 def question_key(step: Step, definition: Definition, scope: Scope, *content: Any) -> str:
     """The name under which an answer is kept: all that was asked, of whom, and how judged."""
     route = definition.under(scope.route)
-    expect = definition.expect and definition.expect.model_dump(include={"that", "script", "check"})
-    asked = [route.backend or step.run.settings.backend, route.model, expect, *content]
+    asked = [route.backend or step.run.settings.backend, route.model, *content]
+    asked.append(criteria_of(definition))
     return f"answer {digest(exact_json.dumps(asked, sort_keys=True).encode(errors='replace'))}"
 
 
@@ -146,7 +146,7 @@ def _turns(step: Step, record: StepRecord) -> list[list[str]]:
     sent = [
         [send.prompt, decode_reply(send.reply).text]
         for send in step.run.journal.sends.of_attempt(record)
-        if send.conversation == _CHAT and send.state == "answered"
+        if send.conversation.startswith(_CHAT) and send.state == "answered"
     ]
     return [
         *(other.recall("earlier turns") or ()),

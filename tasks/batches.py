@@ -28,7 +28,7 @@ from .graph_paths import check_target
 from .judging import unmet
 from .sheets import write_value
 from .step import Step
-from .step_options import conversation_on, input_files, overrides_of, placeholders_of, with_retries
+from .step_options import conversation_on, input_files, overrides_of, placeholders_of
 
 Row = dict[str, Any]
 # The sentences and the fence around the rows.
@@ -68,7 +68,7 @@ class RowBatches:
         self.count = len(self._packs)
 
     def ask(self, step: Step, number: int) -> StepResult:
-        step = with_retries(step, self._definition)
+        step.retries = self._definition.retries
         answers = self._answers_so_far(step.record, step.record.attempt - 1)
         try:
             self._ask_for(step, self._packs[number - 1], answers)
@@ -137,7 +137,7 @@ class RowBatches:
             values=placeholders_of(definition, scope),
             inputs=input_files(definition, scope),
             export=False,
-            overrides=overrides_of(step, definition, scope),
+            overrides=overrides_of(definition, scope),
         )
         contract, runbook = brief.draft.contract, brief.runbook
         return _Question(

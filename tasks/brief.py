@@ -18,7 +18,7 @@ from ..models import BackendName, FileKind, Sources
 from ..workspace.results import digest
 from ..workspace.runbook import Runbook, parse_runbook
 from .attachments import Attachment
-from .conversation import Conversation
+from .conversation import Conversation, Fallback
 from .draft import MAX_UPLOAD_BYTES, Draft, check_output, draft_of, times_for
 from .step import Step
 
@@ -28,10 +28,12 @@ class Overrides:
     """What a job's step sets, over the file's own header."""
 
     backend: BackendName | None = None
-    fallback: Sequence[BackendName] = ()
+    fallback: Sequence[Fallback] = ()
     model: str = ""
     sources: Sources | None = None
     fresh_for: timedelta | None = None
+    criteria: Sequence[str] = ()
+    """The step's `expect`. An answer that was not judged by it is not reused."""
 
     def over(self, runbook: Runbook) -> Runbook:
         return replace(
@@ -121,6 +123,7 @@ def _compose(
         step.note(note)
     uploads = [digest(project.read_bytes(file, MAX_UPLOAD_BYTES)) for file in runbook.files]
     route = [runbook.backend or run.settings.backend, overrides.model, runbook.agent]
+    route += overrides.criteria
     return {
         "source": source,
         "request": draft.request,

@@ -1,7 +1,7 @@
 """A conversation is data in the journal: a turn that was answered is never asked again."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..bridge.backend import ChatOptions, Exchange, Request
@@ -14,6 +14,21 @@ from .sending import Turn, send_with_retries
 from .step import Step
 
 
+@dataclass(frozen=True)
+class Fallback:
+    """What to ask when the one before gives no answer. No backend means the first one."""
+
+    backend: BackendName | None = None
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class _Route:
+    conversation: str
+    backend: BackendName
+    options: ChatOptions
+
+
 class Conversation:
     """One chat of a step. Chats of the same step need different names, stable across replays."""
 
@@ -23,46 +38,59 @@ class Conversation:
         name: str = "chat",
         *,
         backend: BackendName | None = None,
-        fallback: Sequence[BackendName] = (),
+        fallback: Sequence[Fallback] = (),
         options: ChatOptions | None = None,
     ) -> None:
         self._step = step
-        self._name = name
-        self._backends: list[BackendName] = [backend or step.run.settings.backend, *fallback]
-        self._options = options or ChatOptions()
-        self._handles: dict[str, str] = {}
+        first = _Route(name, backend or step.run.settings.backend, options or ChatOptions())
+        # Each has its own name in the journal, and so its own count of tries.
+        self._routes = [first] + [
+            _Route(
+                f"{name}, fallback {number}",
+                other.backend or first.backend,
+                replace(first.options, model=other.model),
+            )
+            for number, other in enumerate(fallback, 1)
+        ]
+        self.handles: dict[str, str] = {}
         self.history: list[Exchange] = []
 
     def ask(self, text: str, files: Sequence[Path] = ()) -> Reply:
         """Raises BackendError once the retries are spent, and Waiting to park the run."""
-        tries = self._step.run.journal.sends.of_turn(
-            self._step.record, self._name, len(self.history)
-        )
-        send = next((send for send in tries if send.state == "answered"), None)
-        if send is None:
-            send = self._send(Request(text, tuple(self.history), "", self._options, tuple(files)))
+        route, send = self._answered_before() or self._send(text, tuple(files))
         reply = decode_reply(send.reply)
         self.history.append(Exchange(send.prompt, reply.text))
-        self._handles = {send.backend: reply.handle}
+        self.handles = {send.backend: reply.handle}
+        # A chat stays with whoever last answered it, while that one goes on answering.
+        self._routes.sort(key=lambda other: other != route)
         return reply
 
-    def _send(self, request: Request) -> Send:
+    def _answered_before(self) -> tuple[_Route, Send] | None:
+        sends, record = self._step.run.journal.sends, self._step.record
+        for route in self._routes:
+            for send in sends.of_turn(record, route.conversation, len(self.history)):
+                if send.state == "answered":
+                    return route, send
+        return None
+
+    def _send(self, text: str, files: tuple[Path, ...]) -> tuple[_Route, Send]:
         budget = self._step.run.settings.prompt_char_budget
-        if len(request.text) > budget:
+        if len(text) > budget:
             raise PromptTooLong(
-                f"The prompt has {len(request.text):,} characters, over the budget of {budget:,}.",
+                f"The prompt has {len(text):,} characters, over the budget of {budget:,}.",
                 way_out="Shorten it, or raise the setting prompt_char_budget.",
             )
-        # A chat stays with the backend that last answered it, while that one goes on answering.
-        backends = sorted(self._backends, key=lambda name: name not in self._handles)
         faults: list[BackendError | Waiting] = []
-        for backend in backends:
+        for route in self._routes:
             if faults:
-                self._step.note(f"Falling back to {backend}. {faults[-1].cause}")
-            handle = self._handles.get(backend, "")
-            turn = Turn(self._step, self._name, backend, replace(request, handle=handle))
+                name = f"{route.backend} {route.options.model}".strip()
+                self._step.note(f"Falling back to {name}. {faults[-1].cause}")
+            handle = "" if faults else self.handles.get(route.backend, "")
+            request = Request(text, tuple(self.history), handle, route.options, files)
             try:
-                return send_with_retries(turn)
+                return route, send_with_retries(
+                    Turn(self._step, route.conversation, route.backend, request)
+                )
             except (ApprovalNeeded, RetryLater):
                 raise
             except (BackendError, Waiting) as fault:

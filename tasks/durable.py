@@ -20,6 +20,10 @@ from .run import Run, park_if_winding_down
 from .step import Step
 
 
+class GroupFailed(StepFailed):
+    """A failure that leaves the attempt open: the steps within it rest on what it remembers."""
+
+
 def run_step(
     within: Run | Step,
     key: str,
@@ -106,7 +110,7 @@ def _attempt(step: Step, work: Callable[[Step], StepResult]) -> StepResult | Sor
         )
         return _fail(step, f"{error}\n{way_out}", closed=False)
     except SortieError as error:
-        return _fail(step, str(error), closed=True)
+        return _fail(step, str(error), closed=not isinstance(error, GroupFailed))
     except Exception as error:
         # Not the answer's fault, so the attempt stays open and what was paid for is kept.
         get_run_logger().exception("The step met an unexpected error.")

@@ -43,6 +43,19 @@ def graph_problems(
     return _Loader(project, settings, clock).load(entry, values)[1]
 
 
+def parse_graph(project: Project, entry: Entry) -> tuple[Graph | None, list[Problem]]:
+    """One file by itself, with nothing that it names looked up."""
+    if entry.kind not in ("chain", "job"):
+        return lone_step(entry.kind, entry.name, entry.relative), []
+    text = project.read_text(entry.relative)
+    if entry.kind == "job":
+        return parse_job(text, entry.name, entry.relative)
+    document = parse_document(text, entry.relative)
+    header = {field.key: (field.line, unquoted(field.value)) for field in document.header.values()}
+    graph, problems = parse_chain(header, document.body_lines(), entry.name, entry.relative)
+    return graph, [*document.problems, *problems]
+
+
 class _Loader:
     def __init__(self, project: Project, settings: Settings, clock: datetime) -> None:
         self._project = project
@@ -54,7 +67,7 @@ class _Loader:
         self._placeholders: set[str] = set()
         # Many steps may name the same file.
         self._find = cache(project.find)
-        self._parsed = cache(self._parse)
+        self._parsed = cache(partial(parse_graph, project))
         self._load_runbook = cache(partial(load_runbook, project))
 
     def load(
@@ -86,19 +99,6 @@ class _Loader:
         steps = self._steps(graph.steps, None if graph.kind == "job" else values)
         self._open_files.pop()
         return graph.model_copy(update={"steps": steps, **self._schedule(graph)})
-
-    def _parse(self, entry: Entry) -> tuple[Graph | None, list[Problem]]:
-        if entry.kind not in ("chain", "job"):
-            return lone_step(entry.kind, entry.name, entry.relative), []
-        text = self._project.read_text(entry.relative)
-        if entry.kind == "job":
-            return parse_job(text, entry.name, entry.relative)
-        document = parse_document(text, entry.relative)
-        header = {
-            field.key: (field.line, unquoted(field.value)) for field in document.header.values()
-        }
-        graph, problems = parse_chain(header, document.body_lines(), entry.name, entry.relative)
-        return graph, [*document.problems, *problems]
 
     def _schedule(self, graph: Graph) -> dict[str, str]:
         """`cron` and its zone, as the scheduler spells them."""

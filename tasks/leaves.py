@@ -21,7 +21,7 @@ from .runbook import run_runbook
 from .script import ScriptFailed, run_script
 from .sheets import run_read, run_write
 from .step import Step
-from .step_options import input_files, overrides_of, placeholders_of, retry_delays, with_retries
+from .step_options import input_files, overrides_of, placeholders_of
 
 _TITLE_CHARS = 200
 
@@ -30,9 +30,10 @@ def do_leaf(step: Step, definition: Definition, scope: Scope) -> StepResult:
     step.raise_if_stopped()
     if definition.paced:
         step.pause("pacing", step.run.settings.pacing.chain_step_sec, "A pause between two steps.")
+    step.retries = definition.retries
     leaf = LEAVES[definition.kind]
     if KINDS[definition.kind].asks:
-        return leaf(with_retries(step, definition), definition, scope)
+        return leaf(step, definition, scope)
     result = _with_further_tries(step, definition, lambda own: leaf(own, definition, scope))
     # A script that a trial leaves out has no result to judge.
     if step.run.trial and not result.ok:
@@ -50,7 +51,7 @@ def _runbook(step: Step, definition: Definition, scope: Scope) -> StepResult:
         inputs=input_files(definition, scope),
         save=scope.text(definition.save) or None,
         export=not scope.under_each,
-        options=overrides_of(step, definition, scope),
+        options=overrides_of(definition, scope),
         review=Expectation(step, definition, scope).review,
     )
 
@@ -97,7 +98,7 @@ def _with_further_tries(
             return StepResult(ok=False, reason=str(error), failed=True)
 
     result = StepResult()
-    for number, delay in enumerate([0, *retry_delays(step.run.settings, definition.retries)], 1):
+    for number, delay in enumerate([0, *step.retry_delays()], 1):
         step.pause(f"try {number}", delay, f"Waiting to try again. {result.reason}")
         key = item_key(step.key, f"try {step.record.attempt}.{number}")
         result = run_step(step, key, one_try, kind=definition.kind)

@@ -1,5 +1,6 @@
 """One turn with one backend: journal first, one send at a time, retries for silence."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -12,7 +13,7 @@ from ..errors import (
     NoAnswer,
     PromptTooLong,
     Refused,
-    Waiting,
+    SortieError,
 )
 from ..journal.sends import encode_reply
 from ..journal.tables import Send
@@ -62,13 +63,13 @@ def send_with_retries(turn: Turn) -> Send:
 
 
 def _back_off(step: Step, silent: list[Send]) -> None:
-    pacing, last = step.run.settings.pacing, silent[-1]
-    if len(silent) > len(pacing.chain_retry_sec):
+    delays, last = step.retry_delays(), silent[-1]
+    if len(silent) > len(delays):
         raise NoAnswer(
             f"No answer after {len(silent)} {'try' if len(silent) == 1 else 'tries'}: {last.error}",
             way_out=f"Try again later with `sortie retry {step.run.id[:8]}`.",
         )
-    delay = pacing.chain_retry_sec[len(silent) - 1] * pacing.scale
+    delay = delays[len(silent) - 1] * step.run.settings.pacing.scale
     step.wait_until((last.ended_at or 0) + delay, f"Waiting to try again. {last.error}")
 
 
@@ -76,7 +77,11 @@ def _send(turn: Turn) -> Send:
     step, run = turn.step, turn.step.run
     _check_allowance(turn)
     lock = send_lock_for(run.settings.home)
+    # Time spent behind other messages does not count against the step's `timeout`.
+    step.raise_if_stopped()
+    time_left, step.deadline = step.deadline - time.monotonic(), math.inf
     with lock.held(step, _priority(step)):
+        step.deadline = time.monotonic() + time_left
         # Whoever held the lock before may have met the limit.
         _check_allowance(turn)
         backend = lock.backend(turn.backend, run.settings)
@@ -106,7 +111,10 @@ def _exchange(turn: Turn, backend: Backend, send: Send) -> None:
     except (Refused, PromptTooLong) as error:
         _close(step, send, "refused", error)
         raise
-    except (BackendError, Waiting) as error:
+    except Cancelled as error:
+        _close(step, send, "cancelled", error)
+        raise
+    except SortieError as error:
         if isinstance(error, LimitReached):
             error.until = error.until or datetime.now(UTC) + pause_for(error).look_again
             step.run.journal.accounts.remember_limit(turn.backend, error.cause, error.until)
@@ -115,9 +123,6 @@ def _exchange(turn: Turn, backend: Backend, send: Send) -> None:
             _close(step, send, "turned_away", error, messages=send.messages - 1)
         else:
             step.run.journal.sends.discard(send)
-        raise
-    except Cancelled as error:
-        _close(step, send, "cancelled", error)
         raise
     else:
         _record_reply(step, send, reply)

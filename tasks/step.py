@@ -24,6 +24,8 @@ class Step:
         self.record = record
         self.deadline = deadline
         """On the monotonic clock: when this step's `timeout`, or its group's, runs out."""
+        self.retries: int | None = None
+        """Further tries for a message that gets no answer. None: as the settings say."""
 
     @property
     def key(self) -> str:
@@ -59,6 +61,13 @@ class Step:
     def show_markdown(self, what: str, markdown: str) -> None:
         """An artifact. Put text from users and models through `artifacts.fenced`."""
         self.run.artifacts.markdown(f"{self.key}-{what}", what.capitalize(), markdown)
+
+    def retry_delays(self) -> list[float]:
+        """The configured waits before further tries, the last repeated as far as `retries` asks."""
+        delays = self.run.settings.pacing.chain_retry_sec
+        if self.retries is None:
+            return delays
+        return [*delays, *(delays[-1:] or [0]) * self.retries][: self.retries]
 
     def should_stop(self) -> bool:
         return self.run.stop.is_set() or time.monotonic() >= self.deadline

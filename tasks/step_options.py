@@ -1,16 +1,14 @@
 """What a job's step says about how to ask, in the terms of the tasks that do it."""
 
-from dataclasses import replace
 
 from ..bridge.backend import ChatOptions
 from ..graph.model import Routed
 from ..graph.model import Step as Definition
 from ..graph.scope import Scope
 from ..graph.values import as_text
-from ..models import BackendName, Sources
-from ..settings import Settings
+from ..models import Sources
 from .brief import Overrides
-from .conversation import Conversation
+from .conversation import Conversation, Fallback
 from .step import Step
 
 
@@ -18,14 +16,26 @@ def conversation_on(
     step: Step, route: Routed, name: str = "chat", sources: Sources | None = None
 ) -> Conversation:
     options = ChatOptions(sources=sources, model=route.model)
-    fallback = _fallback(step, route)
+    fallback = _fallback(route)
     return Conversation(step, name, backend=route.backend, fallback=fallback, options=options)
 
 
-def overrides_of(step: Step, definition: Definition, scope: Scope) -> Overrides:
+def overrides_of(definition: Definition, scope: Scope) -> Overrides:
     route = definition.under(scope.route)
-    fallback = _fallback(step, route)
-    return Overrides(route.backend, fallback, route.model, definition.sources, definition.fresh_for)
+    fallback = _fallback(route)
+    return Overrides(
+        route.backend,
+        fallback,
+        route.model,
+        definition.sources,
+        definition.fresh_for,
+        criteria_of(definition),
+    )
+
+
+def criteria_of(definition: Definition) -> tuple[str, ...]:
+    expect = definition.expect
+    return (expect.that, expect.script, expect.check) if expect else ()
 
 
 def placeholders_of(definition: Definition, scope: Scope) -> dict[str, str]:
@@ -37,23 +47,5 @@ def input_files(definition: Definition, scope: Scope) -> list[str]:
     return [path for written in definition.with_ if (path := scope.text(written).strip())]
 
 
-def retry_delays(settings: Settings, retries: int) -> list[float]:
-    """The configured waits, with the last one repeated as far as needed."""
-    delays = settings.pacing.chain_retry_sec or [0]
-    return [*delays, *delays[-1:] * retries][:retries]
-
-
-def with_retries(step: Step, definition: Definition) -> Step:
-    """The same step, with its own budget for messages that get no answer."""
-    if definition.retries is None:
-        return step
-    settings = step.run.settings
-    delays = retry_delays(settings, definition.retries)
-    pacing = settings.pacing.model_copy(update={"chain_retry_sec": delays})
-    run = replace(step.run, settings=settings.model_copy(update={"pacing": pacing}))
-    return Step(run, step.record, step.deadline)
-
-
-def _fallback(step: Step, route: Routed) -> list[BackendName]:
-    first = route.backend or step.run.settings.backend
-    return [other.backend or first for other in route.fallback]
+def _fallback(route: Routed) -> list[Fallback]:
+    return [Fallback(other.backend, other.model) for other in route.fallback]

@@ -1,16 +1,26 @@
 """The engine that runs chains and jobs: `rules` decides what comes next, a host does it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ...graph.keys import steps_until
 from ...graph.model import Graph
-from ...models import StepResult
+from ...models import FileKind, StepResult
 from ...workspace.placeholders import Times, built_in
 from .rules import Walker
 
 if TYPE_CHECKING:
     from ...tasks.run import Run
+
+
+def walk_file(run: "Run", inputs: Mapping[str, Any] | None, limit: int, until: str) -> StepResult:
+    """Walk the run's chain, job or script, as its file is now."""
+    from ...tasks.graph_files import load_graph
+
+    entry = run.project.find(run.name, cast("FileKind", run.kind))
+    graph = load_graph(run.project, entry, run.settings)
+    run.max_messages = min(filter(None, (run.max_messages, graph.max_messages)), default=None)
+    return walk(run, graph, inputs or {}, limit, until)
 
 
 def walk(

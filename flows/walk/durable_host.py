@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...errors import Cancelled, SortieError, StepFailed, Waiting
+from ...errors import Cancelled, SaveFailed, SortieError, Waiting
 from ...graph.model import Step as Definition
 from ...graph.scope import Scope
 from ...models import StepResult
 from ...tasks.batches import RowBatches
-from ...tasks.durable import run_step, skip_step
+from ...tasks.durable import GroupFailed, run_step, skip_step
 from ...tasks.leaves import do_leaf
 from ...tasks.run import Run
 from ...tasks.step import Step
@@ -24,35 +24,30 @@ class DurableHost:
     def run(
         self, within: Step | None, task: Task, work: Callable[[Step], StepResult]
     ) -> StepResult:
-        failed_within: list[Step] = []
-
         def attempt(step: Step) -> StepResult:
             try:
                 return work(step)
+            except (Waiting, SaveFailed):
+                raise
             except SortieError as error:
+                if self._run.stop.is_set():
+                    raise
                 if task.may_fail:
-                    return self._tolerated(step, error)
+                    return _tolerated(step, error)
                 if task.is_group and not isinstance(error, RoundsUsedUp):
-                    failed_within.append(step)
+                    raise GroupFailed(str(error)) from error
                 raise
 
-        try:
-            return run_step(
-                within or self._run,
-                task.key,
-                attempt,
-                kind=task.kind,
-                needs=task.after,
-                timeout=task.timeout.total_seconds() if task.timeout else None,
-                # Later steps branch on a tolerated failure, so no retry may undo it.
-                is_group=task.is_group and not task.may_fail,
-            )
-        except StepFailed:
-            # The group's attempt stays open: finished items belong to the list that it froze.
-            for step in failed_within:
-                step.record.closed = False
-                self._steps.save(step.record)
-            raise
+        return run_step(
+            within or self._run,
+            task.key,
+            attempt,
+            kind=task.kind,
+            needs=task.after,
+            timeout=task.timeout.total_seconds() if task.timeout else None,
+            # Later steps branch on a tolerated failure, so no retry may undo it.
+            is_group=task.is_group and not task.may_fail,
+        )
 
     def skip(self, task: Task, why: str) -> None:
         skip_step(self._run, task.key, why, kind=task.kind, needs=task.after)
@@ -80,11 +75,10 @@ class DurableHost:
     def batches(self, own: Step, step: Definition, scope: Scope, rows: list[Any]) -> RowBatches:
         return RowBatches(own, step, scope, rows)
 
-    def _tolerated(self, step: Step, error: SortieError) -> StepResult:
-        if isinstance(error, Waiting) or self._run.stop.is_set():
-            raise error
-        reason = "The step ran out of time." if isinstance(error, Cancelled) else str(error)
-        step.note(f"It failed, which `mayFail` allows. {reason}")
-        if isinstance(error, FailedWithin | RoundsUsedUp):
-            return error.result
-        return StepResult(ok=False, reason=reason)
+
+def _tolerated(step: Step, error: SortieError) -> StepResult:
+    reason = "The step ran out of time." if isinstance(error, Cancelled) else str(error)
+    step.note(f"It failed, which `mayFail` allows. {reason}")
+    if isinstance(error, FailedWithin | RoundsUsedUp):
+        return error.result
+    return StepResult(ok=False, reason=reason)

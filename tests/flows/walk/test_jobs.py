@@ -123,7 +123,7 @@ def test_a_limit_at_item_37_lets_the_other_branch_finish_and_goes_on_from_there(
     job = """steps:
       all: {each: 'range(1, 101)', ask: "Q{{ item }}"}
       other: {script: Scripts/other.py}
-      keep: {needs: [all, other], write: Work/all.json, data: all.data + [other.data.n]}"""
+      keep: {needs: [all, other], write: Work/all.json, data: 'all.data + [other.data.n]'}"""
     parked = run(job, code=3)
     assert (parked["state"], states(parked)["other"]) == ("waiting_limit", "completed")
     sortie("resume")
@@ -274,6 +274,27 @@ def test_a_timeout_that_may_fail_takes_the_other_branch(run, model, folder):
       bad: {needs: slow, if: not slow.ok, write: bad.txt, data: slow.reason}""")
     assert states(ended)["good"] == "skipped"
     assert "ran out of time" in folder.read("bad.txt")
+
+
+def test_a_fallback_has_its_own_model_and_tries_and_keeps_the_chat(run, model):
+    model.play([SILENCE, SILENCE, SILENCE, "No", "Longer"])
+    run("""steps:
+      a: {ask: Go, model: big, retries: 1, fallback: {model: small}, expect: text | length > 2}""")
+    assert [message.mode for message in model.received] == ["big"] * 2 + ["small"] * 3
+
+
+def test_at_its_cap_a_run_asks_to_go_on(run, sortie, model):
+    model.play(["1", "2", "3"])
+    parked = run("maxMessages: 2\nsteps: {a: {each: range(3), ask: Go}}", code=3)
+    assert (parked["state"], len(model.received)) == ("waiting_approval", 2)
+    assert sortie.json("approve", parked["id"])["messages_sent"] == 3
+
+
+def test_a_script_runs_by_itself(sortie, folder):
+    folder.write("Scripts/alone.py", RECORDER)
+    ended = sortie.json("run", "Scripts/alone.py", "--yes", "--set", "n=1")
+    assert (ended["kind"], states(ended)) == ("script", {"alone.py": "completed"})
+    assert json.loads(folder.read("ran.txt")) == [[], {"n": "1"}]
 
 
 def test_a_step_goes_on_in_an_earlier_chat_and_a_fresh_answer_is_reused(run, model):
