@@ -21,7 +21,9 @@ _HOST = re.compile(
 )
 _GENERATED_FOLDERS = {"node_modules", "dist"}
 _OPENINGS = {"xlsx": b"PK", "xlsm": b"PK", "docx": b"PK", "pptx": b"PK", "pdf": b"%PDF"}
-_WEB_PAGE = re.compile(rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+html|html|head|body|script)[\s>]", re.I)
+_WEB_PAGE = re.compile(
+    rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+html|html|head|body|script)[\s>]", re.I
+)
 
 
 @dataclass(frozen=True)

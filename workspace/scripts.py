@@ -75,7 +75,7 @@ def read_script(project: Project, written: str, args: Sequence[str] = ()) -> Scr
     content = project.read_bytes(relative)
     digest = hashlib.sha256(content).hexdigest()
     script = Script(path, relative, tuple(args), digest, decode(content, relative).text)
-    _refuse_reaching_out(project, script)
+    refuse_reaching_out(project, script.text, relative, shell=script.is_shell)
     return script
 
 
@@ -118,14 +118,15 @@ def _check_arguments(args: Sequence[str]) -> None:
         raise InvalidInput(f"an argument cannot hold {found[0]!r}", way_out=way_out)
 
 
-def _refuse_reaching_out(project: Project, script: Script) -> None:
+def refuse_reaching_out(project: Project, text: str, label: str, shell: bool = True) -> None:
+    """Raises InvalidInput for a line that plainly deletes or moves something elsewhere."""
     own = [fold(spelling) for spelling in (str(project.root), project.root.as_posix())]
-    for number, line in _code_lines(script.text):
-        if not (_deletes(line, script.is_shell) or _MOVES.search(line)):
+    for number, line in _code_lines(text):
+        if not (_deletes(line, shell) or _MOVES.search(line)):
             continue
         if _ELSEWHERE.search(line.replace(own[0], "here").replace(own[1], "here")):
             raise InvalidInput(
-                f"line {number} of {script.relative} deletes or moves something, and names a "
+                f"line {number} of {label} deletes or moves something, and names a "
                 "place outside the project",
                 way_out="A script may do that only inside it. Write paths from the project down.",
             )

@@ -1,0 +1,37 @@
+"""`sortie undo`. It needs no service."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..deployments.service import Service
+from ..settings import load_settings
+from ..tasks.change_set import undo_run
+from ..workspace.project import Project
+from . import console
+from .options import HERE, Folder, Json
+
+
+def undo(
+    run: Annotated[str, Parameter(help="A run's id or its start. Default: the newest.")] = "",
+    /,
+    *,
+    force: Annotated[bool, Parameter(help="Also discard later edits to those files.")] = False,
+    folder: Folder = HERE,
+    json: Json = False,
+) -> int:
+    settings = load_settings()
+    project = Project.open(folder, settings)
+    service_is_up = bool(Service(settings.home).pids())
+    undone = undo_run(settings, project, run, force=force, service_is_up=service_is_up)
+    if json:
+        console.say_json(asdict(undone))
+    else:
+        for verb, paths in (("Restored", undone.restored), ("Removed", undone.removed)):
+            for path in paths:
+                console.say(f"{verb} {path}")
+        console.say(f"Undid run {undone.run_id[:8]}.")
+    for path in undone.not_restored:
+        console.tell(f"{path} was too large or unreadable, so there is no copy of it.", "yellow")
+    return 1 if undone.not_restored else 0

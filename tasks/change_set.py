@@ -1,0 +1,83 @@
+"""A run's change set: writing into it, undoing it and clearing it away. No Prefect is loaded."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InvalidInput, SortieError
+from ..journal import open_journal
+from ..settings import Settings
+from ..system.processes import end_orphans
+from ..workspace.changes import ChangeSet, ProjectChanges, Undone, changed_projects, changes_of
+from ..workspace.project import Project
+
+if TYPE_CHECKING:
+    from .step import Step
+
+
+def change_set_of(step: "Step") -> ChangeSet:
+    run = step.run
+    return changes_of(run.settings.home, run.project.root).of_run(run.id)
+
+
+def write_undoably(step: "Step", path: Path, content: bytes) -> None:
+    change_set_of(step).write(path, content)
+
+
+def settle_interrupted(settings: Settings) -> list[str]:
+    """After a crash: end the scripts that live on, record their changes and put Source/ back."""
+    end_orphans(settings.home)
+    notes: list[str] = []
+    for project in changed_projects(settings.home):
+        try:
+            notes += project.settle()
+        except SortieError as error:  # One project's trouble must not hold up the others.
+            notes.append(str(error))
+    return notes
+
+
+def prune_change_sets(settings: Settings, project: Project) -> None:
+    changes = changes_of(settings.home, project.root)
+    changes.prune(settings.retention, lambda run_id: _is_unfinished(settings, run_id))
+
+
+def undo_run(
+    settings: Settings,
+    project: Project,
+    run: str = "",
+    *,
+    force: bool = False,
+    service_is_up: bool = True,
+) -> Undone:
+    """Undo the run whose id starts with `run`, or else the newest that is not undone yet.
+
+    While the service is down nothing runs, so a run that a crash left unfinished can be undone.
+    """
+    changes = changes_of(settings.home, project.root)
+    end_orphans(settings.home)
+    changes.settle()
+    running = changes.running()
+    run_id = _chosen(changes, run.strip().lower(), running)
+    if run_id in running or (service_is_up and _is_unfinished(settings, run_id)):
+        raise SortieError(
+            f"Run {run_id[:8]} has not finished.",
+            way_out=f"Wait for it, or stop it with `sortie cancel {run_id[:8]}`.",
+        )
+    return changes.of_run(run_id).undo(force=force)
+
+
+def _chosen(changes: ProjectChanges, prefix: str, running: set[str]) -> str:
+    kept = [record.run_id for record in changes.records() if record.status != "undone"]
+    found = [each for each in dict.fromkeys([*running, *kept]) if each.startswith(prefix)]
+    if not found:
+        raise SortieError(
+            f"There is nothing to undo {f'of run {prefix} ' * bool(prefix)}in this project.",
+            way_out="Undo covers what scripts, downloads and coding tasks changed, once.",
+        )
+    if prefix and len(found) > 1:
+        raise InvalidInput(f"Several runs start with {prefix}.", way_out="Give more of the id.")
+    return found[0]
+
+
+def _is_unfinished(settings: Settings, run_id: str) -> bool:
+    record = open_journal(settings.home).runs.get(run_id)
+    return record is not None and not record.outcome

@@ -1,0 +1,55 @@
+"""The `download` step: a file from SharePoint or OneDrive, through the signed-in browser."""
+
+import tempfile
+from pathlib import Path
+
+from ..bridge.backend import Watcher
+from ..models import StepResult
+from ..workspace.downloads import MAX_DOWNLOAD_BYTES, check_content, check_download
+from .approval import require_approval
+from .change_set import write_undoably
+from .script_questions import download_question
+from .send_lock import Priority, send_lock_for
+from .step import Step
+
+
+def run_download(step: Step, link: str, to: str = "") -> StepResult:
+    run = step.run
+    download = check_download(run.project, run.settings, link, to)
+    target = run.project.for_writing(download.path)
+    if run.trial and target.exists():
+        step.note(f"A trial replaces nothing, so it uses {download.path} as it is.")
+        return StepResult(path=download.path)
+    require_approval(step, download_question(run.project, run.settings, link, to))
+    content = _fetch(step, download.url)
+    check_content(download.path, content)
+    write_undoably(step, target, content)
+    step.output(download.path)
+    return StepResult(path=download.path)
+
+
+def _fetch(step: Step, url: str) -> bytes:
+    from ..bridge.m365.backend import M365Backend
+
+    settings = step.run.settings
+    lock = send_lock_for(settings.home)
+    priority = Priority.ATTENDED_BATCH if step.run.attended else Priority.UNATTENDED
+    with tempfile.TemporaryDirectory(prefix="sortie-", ignore_cleanup_errors=True) as scratch:
+        fetched = Path(scratch, "download")
+        with lock.held(step, priority):
+            browser = lock.backend("m365", settings)
+            assert isinstance(browser, M365Backend)
+            browser.download(url, fetched, _Follower(step))
+        with fetched.open("rb") as file:
+            return file.read(min(fetched.stat().st_size, MAX_DOWNLOAD_BYTES + 1))
+
+
+class _Follower(Watcher):
+    def __init__(self, step: Step) -> None:
+        self._step = step
+
+    def status(self, message: str) -> None:
+        self._step.log(message)
+
+    def cancelled(self) -> bool:
+        return self._step.should_stop()

@@ -1,0 +1,149 @@
+"""Scripts and other commands: each starts once in an attempt, inside the run's change set."""
+
+import math
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import exact_json
+from ..errors import InvalidFile, StepFailed
+from ..models import StepResult
+from ..system.interpreters import command_for
+from ..system.processes import STREAMED_LINES, Ending, end_orphans, run_process
+from ..text import decode
+from ..workspace.scripts import read_script
+from .approval import require_approval
+from .change_set import change_set_of
+from .script_questions import script_question
+from .step import Step
+
+MAX_OUTPUT_BYTES = 20_000_000
+_QUOTED_CHARS = 2000
+
+
+class ScriptFailed(StepFailed):
+    """It ran to its end, and its exit code was not 0."""
+
+    def __init__(self, cause: str, output: str) -> None:
+        super().__init__(f"{cause}\n{output[-_QUOTED_CHARS:]}".strip())
+        self.output = output
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending
+    data: Any
+    """What it wrote to SORTIE_OUTPUT."""
+    data_fault: str
+
+
+def run_script(
+    step: Step,
+    path: str,
+    args: Sequence[str] = (),
+    *,
+    inputs: Mapping[str, Any] | None = None,
+    rerunnable: bool = False,
+) -> StepResult:
+    project, settings = step.run.project, step.run.settings
+
+    def approved_command() -> list[str]:
+        script = read_script(project, path, args)
+        command = command_for(script.path, args, project.root, settings.python)
+        require_approval(step, script_question(project, settings, path, args))
+        return command
+
+    outcome = run_command(step, path, approved_command, inputs=inputs, rerunnable=rerunnable)
+    ending = outcome.ending
+    if ending.how != "exited":
+        raise StepFailed(
+            f"{path} ran out of time and was stopped.",
+            way_out="Give the step a longer `timeout`, or raise command_timeout_sec.",
+        )
+    if ending.code:
+        raise ScriptFailed(f"{path} ended with exit code {ending.code}.", ending.tail)
+    if outcome.data_fault:
+        raise StepFailed(
+            f"What {path} wrote to SORTIE_OUTPUT cannot be read: {outcome.data_fault}",
+            way_out="Write one JSON value there, or nothing.",
+        )
+    return StepResult(text=ending.tail, data=outcome.data)
+
+
+def run_command(
+    step: Step,
+    name: str,
+    approved_command: Callable[[], Sequence[str]],
+    *,
+    inputs: Mapping[str, Any] | None = None,
+    rerunnable: bool = False,
+) -> Outcome:
+    """Run a command once for each `name` in this attempt. A replay gets the same outcome.
+
+    `approved_command` gives the argument list, or raises. It is called again just before the
+    start, so that a file that changed while the project was being copied is asked about anew.
+    """
+    settings, changes = step.run.settings, change_set_of(step)
+    started, ended = f"started {name}", f"ended {name}"
+    if step.recall(started):
+        end_orphans(settings.home)
+        for note in changes.project.settle():
+            step.note(note)
+        if not (rerunnable or step.recall(ended)):
+            raise StepFailed(
+                f"{name} was cut off by an interruption, and may have done part of its work.",
+                way_out=f"Check that, then run it again with `sortie retry {step.run.id[:8]}`.",
+            )
+    if not step.recall(ended):
+        approved_command()
+        # A step's own timeout reaches the process through `should_stop`.
+        timeout = settings.command_timeout_sec if step.deadline == math.inf else math.inf
+        with changes.watching(timeout, step.note):
+            command = approved_command()
+            step.raise_if_stopped()
+            step.remember(started, lambda: True)
+            step.remember(ended, lambda: asdict(_run(step, command, inputs or {}, timeout)))
+    if step.run.trial and (restored := changes.put_back_replaced()):
+        step.note(f"A trial replaces nothing, so these were put back: {', '.join(restored[:20])}")
+    kept = step.recall(ended)
+    return Outcome(Ending(**kept["ending"]), kept["data"], kept["data_fault"])
+
+
+def _run(step: Step, command: Sequence[str], inputs: Mapping[str, Any], timeout: float) -> Outcome:
+    run = step.run
+    with tempfile.TemporaryDirectory(prefix="sortie-", ignore_cleanup_errors=True) as scratch:
+        given, returned = Path(scratch, "input.json"), Path(scratch, "output.json")
+        given.write_bytes(exact_json.dumps(dict(inputs)).encode("utf-8", "replace"))
+        variables = {"SORTIE_INPUT": str(given), "SORTIE_OUTPUT": str(returned)}
+        ending = run_process(
+            command,
+            folder=run.project.root,
+            home=run.settings.home,
+            timeout=timeout,
+            variables=variables | ({"SORTIE_TRIAL": "1"} if run.trial else {}),
+            on_line=step.log,
+            should_stop=step.should_stop,
+        )
+        if ending.cut:
+            last = ending.tail[-_QUOTED_CHARS:]
+            step.log(f"The log leaves out what followed line {STREAMED_LINES}. It ended:\n{last}")
+        if ending.how == "stopped":
+            step.raise_if_stopped()
+        return Outcome(ending, *_read_data(returned))
+
+
+def _read_data(file: Path) -> tuple[Any, str]:
+    if not file.is_file():
+        return None, ""
+    if file.stat().st_size > MAX_OUTPUT_BYTES:
+        return None, f"it is over {MAX_OUTPUT_BYTES:,} bytes."
+    try:
+        data = exact_json.loads(decode(file.read_bytes(), file.name).text.strip() or "null")
+        exact_json.dumps(asdict(StepResult(data=data)))  # It must also be shallow enough to store.
+    except RecursionError:
+        return None, "it is nested too deeply."
+    except (ValueError, InvalidFile) as error:
+        return None, str(error)
+    return data, ""

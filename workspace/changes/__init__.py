@@ -1,0 +1,11 @@
+"""What each run changed in a project, kept outside it, so that the run can be undone.
+
+`store` is the database, `states` looks at files and puts them back, `records` is what is kept of
+a run, `watch` works out what commands did, `source` keeps Source/ as it was, and `undo` goes back.
+"""
+
+from .change_set import ChangeSet, ProjectChanges, changed_projects, changes_of
+from .records import Difference
+from .undo import Undone
+
+__all__ = ["ChangeSet", "Difference", "ProjectChanges", "Undone", "changed_projects", "changes_of"]

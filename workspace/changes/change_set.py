@@ -1,0 +1,209 @@
+"""The way in: a project's change sets, and one run's."""
+
+import contextlib
+import os
+import secrets
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...errors import SaveFailed, SortieError
+from ...settings import RetentionSettings
+from ..atomic import write_atomic
+from ..own_writes import own_write, witnessed_by
+from ..paths import is_folder, real
+from ..retention import expired
+from .records import Difference, Record
+from .states import State, cached_contents, look, parents_of
+from .store import Store
+from .undo import Undone, go_back, later_edits
+from .watch import Command, Watch, lifeline
+
+_NAMED_IN_ERRORS = 20
+_TIME_TO_END_SEC = 30
+
+
+class ProjectChanges:
+    def __init__(self, home: Path, root: Path) -> None:
+        self.store = Store(home, root)
+
+    def of_run(self, run_id: str) -> "ChangeSet":
+        return ChangeSet(self, run_id)
+
+    def records(self) -> list[Record]:
+        """Of the runs that changed something, newest first."""
+        if not self.store.exists:
+            return []
+        with self.store.opened():
+            return Record.load_all(self.store)
+
+    def settle(self) -> list[str]:
+        """Account for commands that a crash cut off. End their processes first."""
+        if not (self.store.exists and is_folder(self.store.root)):
+            return []
+        with self.store.opened():
+            return Watch(self.store).settle()
+
+    def running(self) -> set[str]:
+        """The runs that have a command under way."""
+        with self.store.opened():
+            return {command.run_id for command in Watch(self.store).commands}
+
+    def prune(self, limits: RetentionSettings, is_unfinished: Callable[[str], bool]) -> None:
+        """Drop the sets that are past their limits, and the contents that nothing needs."""
+        if not self.store.exists:
+            return
+        with self.store.opened():
+            records = {record.run_id: record for record in Record.load_all(self.store)}
+            times = {run_id: record.changed_at for run_id, record in records.items()}
+            for run_id in expired(times, limits.backups_count, limits.backups_days, time.time()):
+                if run_id != next(iter(times)) and not is_unfinished(run_id):
+                    records[run_id].changes.clear()
+                    records[run_id].save(self.store)
+            changes = (change for record in records.values() for change in record.changes.values())
+            states = [state for change in changes for state in change[:3] if state]
+            states += Watch(self.store).baseline.values()
+            needed = {state.content for state in states} | cached_contents(self.store)
+            self.store.drop_contents_except(needed)
+
+    @contextlib.contextmanager
+    def excusing(self, places: Sequence[Path]) -> Generator[None]:
+        """Sortie itself changes these, so no running command is blamed for it."""
+        root = self.store.root
+        paths = [each.relative_to(root).as_posix() for each in places if root in each.parents]
+        if not paths:
+            yield
+            return
+        with self.store.opened(), Watch(self.store).excusing(paths):
+            yield
+
+
+@dataclass(frozen=True)
+class ChangeSet:
+    """All that one run changed."""
+
+    project: ProjectChanges
+    run_id: str
+
+    @property
+    def _store(self) -> Store:
+        return self.project.store
+
+    def before_write(self, place: Path, content: bytes | None) -> None:
+        """Record that a file is about to get `content`, or with None that `place` is to go."""
+        store = self._store
+        place = real(place.parent) / place.name if content is None else real(place)
+        path = place.relative_to(store.root).as_posix()
+        with store.opened():
+            record, after = Record.load(store, self.run_id), None
+            if content is not None:
+                after = State("file", store.keep(content), size=len(content))
+                for parent in parents_of(path):
+                    if look(store, parent) is None:
+                        record.add(parent, None, State("folder"), done=False)
+            record.add(path, look(store, path), after, done=False)
+            record.save(store)
+
+    def write(self, place: Path, content: bytes) -> None:
+        self.before_write(place, content)
+        write_atomic(place, content)
+
+    def delete(self, place: Path) -> None:
+        """Delete a file, a link or an empty folder."""
+        self.before_write(place, None)
+        with own_write([place]):
+            try:
+                if is_folder(place) and not place.is_symlink():
+                    place.rmdir()
+                else:
+                    place.unlink(missing_ok=True)
+            except OSError as error:
+                raise SaveFailed(
+                    f"could not be deleted ({error.strerror})",
+                    place=str(place),
+                    way_out="Close any program that holds it.",
+                ) from error
+
+    @contextlib.contextmanager
+    def watching(self, timeout: float, tell: Callable[[str], None]) -> Generator[None]:
+        """Record what a command changes inside the block, and put Source/ back after it."""
+        store, token = self._store, secrets.token_hex(8)
+        with witnessed_by(self.project.excusing), contextlib.ExitStack() as alive:
+            with store.opened():
+                alive.enter_context(lifeline(store, token))
+                ends_by = time.time() + timeout + _TIME_TO_END_SEC
+                notes = Watch(store).start(Command(token, self.run_id, ends_by))
+            try:
+                yield
+            finally:
+                with store.opened():
+                    alive.close()
+                    notes += Watch(store).settle(token)
+                for note in notes:
+                    tell(note)
+
+    def differences(self) -> list[Difference]:
+        with self._store.opened():
+            return Record.load(self._store, self.run_id).differences(self._store)
+
+    def undo(self, *, force: bool = False) -> Undone:
+        """Put everything back. Unless forced, nothing is touched if a later edit would be lost."""
+        store = self._store
+        with store.opened():
+            record = Record.load(store, self.run_id)
+            edits = later_edits(store, record.changes, resumed=record.status == "undoing")
+            if edits and not force:
+                raise _would_discard(edits)
+            record.status = "undoing"
+            record.save(store)
+            store.commit()
+            with Watch(store).excusing(list(record.changes)):
+                undone = go_back(store, self.run_id, record.changes)
+            record = Record.load(store, self.run_id)
+            record.status = "undone"
+            record.save(store)
+            return undone
+
+    def put_back_replaced(self) -> list[str]:
+        """Restore the files that were there before the run, and leave the new ones."""
+        store = self._store
+        with store.opened():
+            changes = Record.load(store, self.run_id).changes
+            old = {path: each for path, each in changes.items() if each.before and not each.doubt}
+            for path in later_edits(store, old, resumed=True):
+                old.pop(path, None)
+            with Watch(store).excusing(list(old)):
+                restored = go_back(store, self.run_id, old).restored
+            record = Record.load(store, self.run_id)
+            for path in restored:
+                del record.changes[path]
+            record.save(store)
+            return restored
+
+
+_projects: dict[tuple[Path, Path], ProjectChanges] = {}
+_making = threading.Lock()
+
+
+def changes_of(home: Path, root: Path) -> ProjectChanges:
+    """The same object for all threads, so that one of them can open the store again inside."""
+    key = real(home), real(root)
+    with _making:
+        return _projects.setdefault(key, ProjectChanges(*key))
+
+
+def changed_projects(home: Path) -> list[ProjectChanges]:
+    names = (home / "changes").glob("*/project")
+    return [changes_of(home, Path(os.fsdecode(name.read_bytes()))) for name in names]
+
+
+def _would_discard(edits: dict[str, str]) -> SortieError:
+    lines = [f"  {path} {why}" for path, why in edits.items()]
+    if len(lines) > _NAMED_IN_ERRORS:
+        lines[_NAMED_IN_ERRORS:] = [f"  and {len(lines) - _NAMED_IN_ERRORS:,} more"]
+    return SortieError(
+        "\n".join(["Nothing was undone, because it could discard other work:", *lines]),
+        way_out="Copy what you want to keep, then undo with --force.",
+    )

@@ -1,0 +1,111 @@
+"""What is kept of one run: each path as it was before the run, and as the run left it."""
+
+import difflib
+import time
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self
+
+from ...errors import InvalidFile
+from ...text import decode
+from .states import State, load_state, same, same_content
+from .store import Store
+
+MAX_DIFF_BYTES = 200_000
+_PREFIX = "run:"
+
+
+class Change(NamedTuple):
+    before: State | None
+    after: State | None
+    last_seen: State | None
+    """What is still there if the write that was announced never happened."""
+    doubt: str = ""
+    """Why this may be someone else's work, which undo must not discard unasked."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    path: str
+    what: Literal["created", "changed", "deleted"]
+    diff: str
+    """A unified diff. Empty for a folder, and for a file that is large or not text."""
+
+
+@dataclass
+class Record:
+    run_id: str
+    changed_at: float = 0
+    status: Literal["open", "undoing", "undone"] = "open"
+    changes: dict[str, Change] = field(default_factory=dict[str, Change])
+
+    @classmethod
+    def load(cls, store: Store, run_id: str) -> Self:
+        changed_at, status, stored = store.read(_PREFIX + run_id) or (0, "open", [])
+        changes = {
+            path: Change(load_state(before), load_state(after), load_state(last_seen), doubt)
+            for path, (before, after, last_seen, doubt) in stored
+        }
+        return cls(run_id, changed_at, status, changes)
+
+    @classmethod
+    def load_all(cls, store: Store) -> list[Self]:
+        """Newest first."""
+        ids = [name.removeprefix(_PREFIX) for name in store.names() if name.startswith(_PREFIX)]
+        records = (cls.load(store, run_id) for run_id in ids)
+        return sorted(records, key=lambda record: record.changed_at, reverse=True)
+
+    def save(self, store: Store) -> None:
+        """A record without changes is removed."""
+        if self.changes:
+            stored = [self.changed_at, self.status, list(self.changes.items())]
+            store.write(_PREFIX + self.run_id, stored)
+        else:
+            store.delete(_PREFIX + self.run_id)
+
+    def add(
+        self,
+        path: str,
+        before: State | None,
+        after: State | None,
+        *,
+        doubt: str = "",
+        done: bool = True,
+    ) -> None:
+        if self.status == "undone":  # The run was retried since.
+            self.changes.clear()
+        self.status, self.changed_at = "open", time.time()
+        first, last_seen = before, after if done else before
+        if earlier := self.changes.pop(path, None):
+            first, doubt = earlier.before, earlier.doubt or doubt
+            if not any(same_content(before, known) for known in earlier[:3]):
+                doubt = "was also edited between the run's steps"
+        if not (done and same(first, after)):
+            self.changes[path] = Change(first, after, last_seen, doubt)
+
+    def differences(self, store: Store) -> list[Difference]:
+        return [
+            Difference(
+                path,
+                "created" if not before else "changed" if after else "deleted",
+                _diff(path, _lines(store, before), _lines(store, after)),
+            )
+            for path, (before, after, *_) in sorted(self.changes.items())
+            if not same(before, after)
+        ]
+
+
+def _lines(store: Store, state: State | None) -> list[str] | None:
+    if state is None:
+        return []
+    if state.kind != "file" or not state.is_kept or state.size > MAX_DIFF_BYTES:
+        return None
+    try:
+        return decode(store.content(state.content), "").text.splitlines()
+    except InvalidFile:
+        return None
+
+
+def _diff(path: str, old: list[str] | None, new: list[str] | None) -> str:
+    if old is None or new is None:
+        return ""
+    return "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm=""))
