@@ -1,5 +1,6 @@
 """One settings model: `config.toml` in Sortie's home, overridden by SORTIE_* variables."""
 
+import getpass
 import os
 import re
 import tomllib
@@ -198,6 +199,16 @@ class Settings(BaseSettings):
     """The longest that a hook may run."""
     hook_max_output_chars: int = Field(default=4000, gt=0)
     """How much of a hook's output is kept."""
+    prefect_api_url: str = Field(default="", pattern=r"^(https?://\S+/api)?$")
+    """A shared Prefect server's address, ending in `/api`, to use instead of Sortie's own."""
+    prefect_api_auth: SecretStr = SecretStr("")
+    """That server's `user:password`."""
+    database_url: SecretStr = SecretStr("")
+    """A shared PostgreSQL journal, to use instead of the file in Sortie's home."""
+    account: str = Field(default="", pattern=r"^[\w.@-]*$")
+    """Whose slot, limit and approvals these are, on a shared server. Empty: the user's name."""
+    share_contents: bool = False
+    """Let a shared dashboard show prompts, replies, results and error details."""
     m365: M365Settings = M365Settings()
     openai: OpenAISettings = OpenAISettings()
     msgraph: MsGraphSettings = MsGraphSettings()
@@ -205,6 +216,14 @@ class Settings(BaseSettings):
     pacing: PacingSettings = PacingSettings()
     retention: RetentionSettings = RetentionSettings()
     notify: NotifySettings = NotifySettings()
+
+    @property
+    def account_name(self) -> str:
+        return self.account or re.sub(r"[^\w.@-]", "-", getpass.getuser())
+
+    @property
+    def dashboard_shows_contents(self) -> bool:
+        return self.share_contents or not self.prefect_api_url
 
     @classmethod
     def settings_customise_sources(
@@ -239,13 +258,13 @@ def setting_fields() -> dict[str, FieldInfo]:
     return fields
 
 
-def config_file() -> Path:
-    return default_home() / "config.toml"
+def config_file(home: Path | None = None) -> Path:
+    return (home or default_home()) / "config.toml"
 
 
-def read_config_text() -> str:
+def read_config_text(home: Path | None = None) -> str:
     """The text of config.toml, in whatever encoding an editor saved it."""
-    path = config_file()
+    path = config_file(home)
     try:
         return decode(path.read_bytes(), str(path)).text
     except FileNotFoundError:
@@ -256,9 +275,11 @@ def read_config_text() -> str:
         ) from error
 
 
-def parse_settings(config_text: str, *, environment: bool = True) -> Settings:
+def parse_settings(
+    config_text: str, home: Path | None = None, *, environment: bool = True
+) -> Settings:
     """The settings that this text of config.toml gives, with or without SORTIE_ variables."""
-    place = str(config_file())
+    place = str(config_file(home))
     try:
         values: dict[str, Any] = tomllib.loads(config_text)
         settings = Settings(**values) if environment else _FileSettings(**values)
@@ -278,11 +299,11 @@ def parse_settings(config_text: str, *, environment: bool = True) -> Settings:
             "\n".join(_explain(fault["loc"], fault["msg"], place) for fault in error.errors()),
             way_out="`sortie config --help` tells how to list and change settings.",
         ) from error
-    return settings.model_copy(update={"home": default_home()})
+    return settings.model_copy(update={"home": home or default_home()})
 
 
-def load_settings() -> Settings:
-    return parse_settings(read_config_text())
+def load_settings(home: Path | None = None) -> Settings:
+    return parse_settings(read_config_text(home), home)
 
 
 def _explain(location: tuple[int | str, ...], message: str, file: str) -> str:

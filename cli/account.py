@@ -51,4 +51,4 @@ def resume(*, json: Json = False) -> None:
 
 
 def _wake(settings: Settings, *states: str) -> list[str]:
-    return connect(settings).wake(*states) if Service(settings.home).port() else []
+    return connect(settings).wake(*states) if Service(settings.home).url() else []

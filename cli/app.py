@@ -19,6 +19,7 @@ COMMANDS: dict[str, list[tuple[str, str, str]]] = {
     "Get started": [
         ("demo", "demo:demo", "Try a sample project against a scripted stand-in."),
         ("login", "account:login", "Sign in to Copilot."),
+        ("doctor", "doctor:doctor", "Find out what is wrong, and how to mend it."),
         ("config", "config:config", "Show or change settings."),
     ],
     "Write": [

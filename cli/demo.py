@@ -57,7 +57,7 @@ def demo(
         run_id = client.start(checked.deployment, checked.parameters)
         code = see_through(client, run_id, detach=False, json=json)
         if keep:
-            link = entrance_link(client.service.home, client.port, run_page(run_id))
+            link = entrance_link(client.service.home, client.url, run_page(run_id))
             console.tell(f"The project is in {project.root}\nSee the run at {link}")
             console.tell("Ctrl+C ends the demo and removes its files.")
             client.service.stay_until_stopped()

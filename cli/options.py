@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from ..errors import InvalidInput
 from ..models import BackendName
@@ -23,6 +23,14 @@ Assignments = Annotated[
 ]
 Backend = Annotated[BackendName | None, Parameter(help="Use this backend, not the configured one.")]
 Detach = Annotated[bool, Parameter(help="Leave the run to the service, and return at once.")]
+MaxMessages = Annotated[
+    int,
+    Parameter(
+        help="Ask for approval before spending more messages than this.",
+        validator=validators.Number(gte=0),
+        show_default=False,
+    ),
+]
 RunId = Annotated[str, Parameter(help="A run's id, or its first characters.")]
 Moment = Annotated[str, Parameter(help="The run's clock, such as 2027-03-11T14:00.")]
 

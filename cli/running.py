@@ -12,7 +12,7 @@ from ..workspace.project import Project
 from . import console
 from .connect import connect
 from .following import follow
-from .options import HERE, Assignments, Detach, Folder, Json, Moment, parse_assignments
+from .options import HERE, Assignments, Detach, Folder, Json, MaxMessages, Moment, parse_assignments
 from .reports import report
 
 
@@ -30,6 +30,7 @@ def run(
     until: Annotated[
         str, Parameter(help="A trial that replaces no output: stop after this step.")
     ] = "",
+    max_messages: MaxMessages = 0,
     folder: Folder = HERE,
     json: Json = False,
 ) -> int:
@@ -43,6 +44,7 @@ def run(
         yes=yes,
         limit=limit,
         until=until,
+        max_messages=max_messages,
     )
     for warning in checked.warnings:
         console.tell(str(warning), "yellow")

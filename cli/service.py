@@ -9,7 +9,6 @@ from cyclopts import Parameter
 from ..deployments.client import Client
 from ..deployments.dashboard import entrance_link, run_page
 from ..deployments.environment import client_variables
-from ..deployments.home import origin
 from ..deployments.service import Service
 from ..deployments.status import Status, status_of
 from ..errors import SortieError
@@ -29,7 +28,7 @@ def up(
     if json:
         console.say_json(asdict(status_of(client.settings, client)))
     else:
-        console.say(f"The service is running at {origin(client.port)}. `sortie ui` opens it.")
+        console.say(f"The service is running at {client.url}. `sortie ui` opens it.")
     if foreground:
         client.service.stay_until_stopped()
 
@@ -60,7 +59,7 @@ def down(
 
 def status(*, json: Json = False) -> None:
     settings = load_settings()
-    client = connect(settings) if Service(settings.home).port() else None
+    client = connect(settings) if Service(settings.home).url() else None
     current = status_of(settings, client)
     if json:
         console.say_json(asdict(current))
@@ -90,9 +89,10 @@ def ui(
 
 def env(*, json: Json = False) -> None:
     client = connect()
-    variables = client_variables(client.service.home, client.port)
+    variables = client_variables(client.service.home, client.url)
     # The person's own Prefect home stays theirs, and a path may hold spaces.
     del variables["PREFECT_HOME"]
+    variables = {name: value for name, value in variables.items() if value}
     if json:
         console.say_json(variables)
     else:
@@ -101,7 +101,7 @@ def env(*, json: Json = False) -> None:
 
 def _link(client: Client, run: str) -> str:
     page = run_page(client.resolve(run)) if run else "/v2/runs"
-    return entrance_link(client.service.home, client.port, page)
+    return entrance_link(client.service.home, client.url, page)
 
 
 def _describe(current: Status) -> None:

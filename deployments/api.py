@@ -31,7 +31,8 @@ class Api:
     def __init__(self, url: str, credentials: str) -> None:
         self.url = url
         user, _, password = credentials.partition(":")
-        self._http = client_for(url, base_url=url, auth=(user, password), timeout=60)
+        auth = (user, password) if credentials else None
+        self._http = client_for(url, base_url=url, auth=auth, timeout=60)
         self._client_id = uuid.uuid4().hex
         self._csrf_token = ""
         self._renewing = threading.Lock()

@@ -15,7 +15,6 @@ from ..journal.tables import Approval, Event
 from ..settings import Settings
 from ..tasks.presence import following
 from .api import Api, Json, NotFound, Unreachable
-from .home import origin
 from .registry import Deployment, project_tag, register
 from .service import Service
 from .views import FINAL_STATES, RunView, open_approval, state_of, view_of
@@ -42,10 +41,10 @@ class Client:
     def __init__(self, settings: Settings, tell: Callable[[str], None] = lambda _: None) -> None:
         self.settings = settings
         self.service = Service(settings.home)
-        self.port = self.service.ensure_running(lambda: tell("Starting Sortie's service…"))
-        self.api: Api = self.service.api(self.port)
+        self.url = self.service.ensure_running(lambda: tell("Starting Sortie's service…"))
+        self.api: Api = self.service.api(self.url)
         self.journal = open_journal(settings.home)
-        if differing := self.service.differing_settings():
+        if differing := self.service.differing_settings(settings):
             tell(
                 f"The running service was started with other settings ({', '.join(differing)}) "
                 "and goes on using those. `sortie down` ends it, so that yours apply."
@@ -189,7 +188,7 @@ class Client:
             ) from None
 
     def _view(self, run: Json) -> RunView:
-        return view_of(run, self.journal, origin(self.port))
+        return view_of(run, self.journal, self.url)
 
     def _view_through_outage(self, run_id: str) -> RunView:
         """The service restarts a server that died, and a follower waits for that."""
@@ -199,8 +198,8 @@ class Client:
                 return self.view(run_id)
             except Unreachable:
                 time.sleep(SERVER_POLL_SEC)
-                if (port := self.service.port()) and port != self.port:
-                    self.port, self.api = port, self.service.api(port)
+                if (url := self.service.url()) and url != self.url:
+                    self.url, self.api = url, self.service.api(url)
         raise ServiceError(
             "The service has stopped.",
             way_out=f"Nothing is lost: `sortie wait {run_id[:8]}` starts it, and the run goes on.",

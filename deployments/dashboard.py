@@ -12,7 +12,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from .home import ServiceHome, origin
+from .home import ServiceHome
 
 TICKET_LASTS_SEC = 300
 _ENTRANCE = re.compile(r"/sortie/enter/([0-9a-f]{32})")
@@ -24,7 +24,9 @@ def run_page(run_id: str) -> str:
     return f"/v2/runs/flow-run/{run_id}"
 
 
-def entrance_link(home: ServiceHome, port: int, page: str = "/v2/runs") -> str:
+def entrance_link(home: ServiceHome, url: str, page: str = "/v2/runs") -> str:
+    if url == home.shared_server_url():
+        return url + page  # Its sign-in is its own.
     tickets = home.folder / "tickets"
     tickets.mkdir(mode=0o700, exist_ok=True)
     for old in tickets.iterdir():
@@ -32,7 +34,7 @@ def entrance_link(home: ServiceHome, port: int, page: str = "/v2/runs") -> str:
             old.unlink(missing_ok=True)
     ticket = secrets.token_hex(16)
     (tickets / ticket).write_text(page, encoding="ascii")
-    return f"{origin(port)}/sortie/enter/{ticket}"
+    return f"{url}/sortie/enter/{ticket}"
 
 
 def with_sign_in_page(app: App, home: ServiceHome) -> App:

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import cast
 from urllib.parse import urlsplit
 
-from .home import LOOPBACK, ServiceHome, origin
+from ..settings import Settings
+from .home import LOOPBACK, ServiceHome
 
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -19,19 +20,19 @@ _NO_TELEMETRY = {
 _NOT_SETTINGS = ("SORTIE_HOME", "SORTIE_INPUT", "SORTIE_OUTPUT")
 
 
-def client_variables(home: ServiceHome, port: int) -> dict[str, str]:
+def client_variables(home: ServiceHome, url: str) -> dict[str, str]:
     return {
         **_NO_TELEMETRY,
         "PREFECT_HOME": str(home.prefect),
-        "PREFECT_API_URL": f"{origin(port)}/api",
-        "PREFECT_API_AUTH_STRING": home.credentials,
+        "PREFECT_API_URL": f"{url}/api",
+        "PREFECT_API_AUTH_STRING": home.credentials_for(url),
         "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "false",
     }
 
 
-def executor_variables(home: ServiceHome, port: int) -> dict[str, str]:
+def executor_variables(home: ServiceHome, url: str) -> dict[str, str]:
     return {
-        **client_variables(home, port),
+        **client_variables(home, url),
         # Run logs go to the server, so the file keeps only what went wrong.
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
         "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.5",
@@ -39,13 +40,13 @@ def executor_variables(home: ServiceHome, port: int) -> dict[str, str]:
     }
 
 
-def server_variables(home: ServiceHome, port: int) -> dict[str, str]:
+def server_variables(home: ServiceHome, url: str) -> dict[str, str]:
     return {
-        **client_variables(home, port),
+        **client_variables(home, url),
         "PREFECT_SERVER_API_HOST": LOOPBACK,
-        "PREFECT_SERVER_API_PORT": str(port),
+        "PREFECT_SERVER_API_PORT": str(urlsplit(url).port),
         "PREFECT_SERVER_API_AUTH_STRING": home.credentials,
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origin(port),
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": url,
         "PREFECT_SERVER_API_CSRF_PROTECTION_ENABLED": "true",
         # A question with its attachments is a parameter.
         "PREFECT_SERVER_API_MAX_PARAMETER_SIZE": str(8 * 2**20),
@@ -59,7 +60,7 @@ def adopt(variables: dict[str, str]) -> None:
     """Before Prefect is imported: replace whatever Prefect set-up the person has with ours."""
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
         del os.environ[name]
-    os.environ.update(variables)
+    os.environ.update({name: value for name, value in variables.items() if value})
 
 
 def keep_loopback_direct() -> None:
@@ -82,10 +83,21 @@ def keep_loopback_direct() -> None:
     urllib.request.proxy_bypass = bypass_loopback
 
 
-def setting_overrides() -> dict[str, str]:
-    """The SORTIE_ variables in force. Hashed, because some hold keys."""
-    return {
-        name.upper(): hashlib.sha256(value.encode(errors="replace")).hexdigest()[:16]
+def start_up_settings(settings: Settings) -> dict[str, str]:
+    """What a running service does not read again. Hashed, because some of it holds keys."""
+    values = {
+        name.upper(): value
         for name, value in os.environ.items()
-        if name.upper().startswith("SORTIE_") and name.upper() not in _NOT_SETTINGS and value
+        if name.upper().startswith("SORTIE_") and name.upper() not in _NOT_SETTINGS
+    }
+    values |= {
+        "prefect_api_url": settings.prefect_api_url,
+        "prefect_api_auth": settings.prefect_api_auth.get_secret_value(),
+        "database_url": settings.database_url.get_secret_value(),
+        "account": settings.account,
+    }
+    return {
+        name: hashlib.sha256(value.encode(errors="replace")).hexdigest()[:16]
+        for name, value in values.items()
+        if value
     }

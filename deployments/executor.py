@@ -15,14 +15,17 @@ from prefect.exceptions import Abort, Pause
 
 from ..flows import all_flows
 from ..journal import open_journal
+from ..settings import load_settings
 from ..tasks.prefect_internals import flush_records, run_claimed_flow
 from ..tasks.presence import is_followed
-from ..tasks.run import stop_signal, winding_down
+from ..tasks.run import new_stop_signal, winding_down
 from .api import Api, Json, Unreachable
-from .environment import setting_overrides
-from .home import LOOPBACK, ServiceHome, origin, own_card
+from .environment import start_up_settings
+from .home import LOOPBACK, ServiceHome, own_card
+from .housekeeping import keep_house
 from .recovery import settle_orphan
 from .registry import kind_of
+from .schedules.keeper import Keeper
 
 log = logging.getLogger(__name__)
 
@@ -40,25 +43,30 @@ class _Active:
 
 
 class Executor:
-    def __init__(self, home: ServiceHome, port: int) -> None:
+    def __init__(self, home: ServiceHome, url: str) -> None:
         self._home = home
-        self._port = port
-        self._api = Api(f"{origin(port)}/api", home.credentials)
+        self._url = url
+        self._server_is_shared = url == home.shared_server_url()
+        self._api = Api(f"{url}/api", home.credentials_for(url))
         self._journal = open_journal(home.home)
         self._flows = all_flows()
         self._active: dict[str, _Active] = {}
         self._doorbell = socket.socket(type=socket.SOCK_DGRAM)
         self._doorbell.bind((LOOPBACK, 0))
         self._runs_are_queued = False
+        self._keeper = Keeper(self._api, home, self._ring)
 
     def run(self) -> None:
-        while not self._api.is_ready():
+        while not (self._server_is_shared or self._api.is_ready()):
             if self._should_stop():
                 return
             time.sleep(0.1)
-        port, overrides = self._doorbell.getsockname()[1], setting_overrides()
-        card = replace(own_card(), port=port, api_url=self._api.url, overrides=overrides)
+        port, overrides = self._doorbell.getsockname()[1], start_up_settings(load_settings())
+        card = replace(own_card(), port=port, url=self._url, overrides=overrides)
         self._home.announce("executor", card)
+        self._keeper.start()
+        housework = (self._api, self._home, winding_down)
+        threading.Thread(target=keep_house, args=housework, daemon=True).start()
         while not self._should_stop():
             try:
                 self._round()
@@ -68,39 +76,36 @@ class Executor:
                 log.exception("A round of the executor failed.")
             self._wait_for_doorbell(BUSY_ROUND_SEC if self._active else IDLE_ROUND_SEC)
         winding_down.set()
+        self._keeper.stop()
         for active in self._active.values():
             active.thread.join()
         flush_records()
 
     def _should_stop(self) -> bool:
-        server = self._home.last_card("server")
-        return self._home.told_to_stop() or (server is not None and server.port != self._port)
+        moved = not self._server_is_shared and self._home.own_server_url() not in (None, self._url)
+        return moved or self._home.told_to_stop()
 
     def _round(self) -> None:
         # Before asking, so that a run which ends meanwhile is not taken for an orphan.
         self._active = {id_: run for id_, run in self._active.items() if run.thread.is_alive()}
         self._runs_are_queued = False
-        for run in self._unsettled_runs():
-            state, active = run["state_type"], self._active.get(run["id"])
-            if active is None and state != "SCHEDULED":
+        for run in self._my_runs("PENDING", "RUNNING", "CANCELLING", "CRASHED"):
+            if run["id"] not in self._active:
                 settle_orphan(self._api, self._journal, run)
-                self._ring()
-            elif active is None:
+            elif run["state_type"] == "CANCELLING":
+                self._active[run["id"]].stop.set()
+        now = {"before_": datetime.now(UTC).isoformat()}
+        due = self._my_runs("SCHEDULED", next_scheduled_start_time=now)
+        for run in self._keeper.admit(due):
+            if run["id"] in self._active:
+                self._runs_are_queued = True  # Its last thread has yet to end.
+            else:
                 self._start_if_room(run)
-            elif state == "CANCELLING":
-                active.stop.set()
 
-    def _unsettled_runs(self) -> list[Json]:
-        def matching(states: list[str], **criteria: Json) -> list[Json]:
-            mine = {"tags": {"all_": [self._home.tag]}, "state": {"type": {"any_": states}}}
-            query = {"flow_runs": {**mine, **criteria}, "sort": "EXPECTED_START_TIME_ASC"}
-            return list(self._api.find("flow_runs", query))
-
-        due = {"before_": datetime.now(UTC).isoformat()}
-        return [
-            *matching(["SCHEDULED"], next_scheduled_start_time=due),
-            *matching(["PENDING", "RUNNING", "CANCELLING", "CRASHED"]),
-        ]
+    def _my_runs(self, *states: str, **criteria: Json) -> list[Json]:
+        mine = {"tags": {"all_": [self._home.tag]}, "state": {"type": {"any_": states}}}
+        query = {"flow_runs": {**mine, **criteria}, "sort": "EXPECTED_START_TIME_ASC"}
+        return list(self._api.find("flow_runs", query))
 
     def _start_if_room(self, run: Json) -> None:
         crowded = len(self._active) >= MOST_UNATTENDED_RUNS
@@ -109,7 +114,7 @@ class Executor:
         elif self._api.set_state(run["id"], "PENDING", "Pending"):
             flow = self._flows[kind_of(run)]
             thread = threading.Thread(target=self._carry_out, args=(flow, run["id"]), daemon=True)
-            self._active[run["id"]] = _Active(thread, stop_signal(run["id"]))
+            self._active[run["id"]] = _Active(thread, new_stop_signal(run["id"]))
             thread.start()
 
     def _carry_out(self, flow: Flow[..., Any], run_id: str) -> None:

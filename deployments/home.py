@@ -13,6 +13,7 @@ import psutil
 from filelock import FileLock
 
 from ..errors import ServiceError
+from ..settings import load_settings
 from ..workspace.atomic import write_atomic
 
 Role = Literal["supervisor", "server", "executor"]
@@ -28,10 +29,10 @@ class Card:
     pid: int
     port: int = 0
     """The server's HTTP port, or the executor's doorbell once it is ready."""
-    api_url: str = ""
-    """The server that the executor works for."""
+    url: str = ""
+    """The server that the executor works for, without `/api`."""
     overrides: dict[str, str] = field(default_factory=dict[str, str])
-    """A hash of each SORTIE_ variable that the executor was started with."""
+    """A hash of each setting that the executor reads only at its start."""
 
 
 class ServiceHome:
@@ -58,6 +59,20 @@ class ServiceHome:
     def credentials(self) -> str:
         """`user:password`, as Prefect's login page and clients take it."""
         return "sortie:" + self._made_once("password", secrets.token_urlsafe(24))
+
+    def credentials_for(self, url: str) -> str:
+        """Each server gets only its own password. `url` is without `/api`."""
+        settings = load_settings(self.home)
+        if f"{url}/api" == settings.prefect_api_url:
+            return settings.prefect_api_auth.get_secret_value()
+        return self.credentials if url == self.own_server_url() else ""
+
+    def own_server_url(self) -> str | None:
+        server = self.last_card("server")
+        return f"http://{LOOPBACK}:{server.port}" if server else None
+
+    def shared_server_url(self) -> str | None:
+        return load_settings(self.home).prefect_api_url.removesuffix("/api") or None
 
     @cached_property
     def tag(self) -> str:
@@ -113,7 +128,3 @@ class ServiceHome:
 
 def own_card() -> Card:
     return Card(os.getpid())
-
-
-def origin(port: int) -> str:
-    return f"http://{LOOPBACK}:{port}"

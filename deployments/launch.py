@@ -13,6 +13,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from ..settings import load_settings
 from . import environment
 from .home import LOOPBACK, ROLES, Role, ServiceHome, own_card
 
@@ -45,15 +46,13 @@ def _supervise(home: ServiceHome) -> None:
 
 
 def _serve(home: ServiceHome) -> None:
-    from ..settings import load_settings
-
     earlier = home.last_card("server")
     executor = home.living("executor")
     # After a crash, come back where the executor is waiting.
     listener = _listen(earlier.port if earlier and executor else load_settings().port)
     port = listener.getsockname()[1]
     home.announce("server", replace(own_card(), port=port))
-    environment.adopt(environment.server_variables(home, port))
+    environment.adopt(environment.server_variables(home, f"http://{LOOPBACK}:{port}"))
 
     from .server import serve
 
@@ -62,15 +61,17 @@ def _serve(home: ServiceHome) -> None:
 
 def _execute(home: ServiceHome) -> None:
     home.announce("executor", own_card())
-    while (server := home.living("server")) is None:
+    url = home.shared_server_url()
+    while url is None:
         if home.told_to_stop():
             return
         time.sleep(0.05)
-    environment.adopt(environment.executor_variables(home, server.port))
+        url = home.own_server_url() if home.living("server") else None
+    environment.adopt(environment.executor_variables(home, url))
 
     from .executor import Executor
 
-    Executor(home, server.port).run()
+    Executor(home, url).run()
 
 
 def _listen(port: int) -> socket.socket:

@@ -15,7 +15,7 @@ def settle_orphan(api: Api, journal: Journal, run: Json) -> None:
     run_id: str = run["id"]
     record = journal.runs.get(run_id)
     if record and record.outcome and not _is_retry(run, record.ended_at):
-        outcome, error = record.outcome, record.error
+        outcome = record.outcome
     elif run["state_type"] == "CANCELLING":
         outcome, error = "cancelled", "The run was cancelled."
         journal.runs.end(run_id, outcome, error)
@@ -27,7 +27,7 @@ def settle_orphan(api: Api, journal: Journal, run: Json) -> None:
         journal.events.add(run_id, "", "resumed", message)
         api.set_state(run_id, "SCHEDULED", "AwaitingRetry", message)
         return
-    api.set_state(run_id, outcome.upper(), outcome.capitalize(), error, force=True)
+    api.set_state(run_id, outcome.upper(), outcome.capitalize(), force=True)
 
 
 def _is_retry(run: Json, ended_at: float | None) -> bool:

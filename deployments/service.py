@@ -12,9 +12,10 @@ import psutil
 
 from ..detached import start_detached
 from ..errors import ServiceError
+from ..settings import Settings
 from .api import Api
-from .environment import setting_overrides
-from .home import LOOPBACK, ROLES, ServiceHome, origin
+from .environment import start_up_settings
+from .home import LOOPBACK, ROLES, ServiceHome
 
 LONGEST_START_SEC = 240
 
@@ -26,20 +27,25 @@ class Service:
     def pids(self) -> list[int]:
         return [card.pid for role in ROLES if (card := self.home.living(role))]
 
-    def port(self) -> int | None:
-        """The server's port, if all of the service is up."""
+    def url(self) -> str | None:
+        """The server's address, without `/api`, if all of the service is up."""
         supervisor, server, executor = map(self.home.living, ROLES)
-        if not (supervisor and server and executor) or self.home.told_to_stop():
+        if not (supervisor and executor and executor.url) or self.home.told_to_stop():
             return None
-        return server.port if executor.api_url == f"{origin(server.port)}/api" else None
+        is_shared = "prefect_api_url" in executor.overrides
+        return (
+            executor.url
+            if is_shared or (server and executor.url == self.home.own_server_url())
+            else None
+        )
 
-    def api(self, port: int) -> Api:
-        return Api(f"{origin(port)}/api", self.home.credentials)
+    def api(self, url: str) -> Api:
+        return Api(f"{url}/api", self.home.credentials_for(url))
 
-    def ensure_running(self, on_start: Callable[[], None] = lambda: None) -> int:
-        """The server's port. Commands that start at once wait for one and the same service."""
-        if port := self.port():
-            return port
+    def ensure_running(self, on_start: Callable[[], None] = lambda: None) -> str:
+        """The server's address. Commands that start at once wait for one and the same service."""
+        if url := self.url():
+            return url
         self.home.create()
         on_start()
         with self.home.lock("start"):
@@ -76,9 +82,9 @@ class Service:
             with socket.socket(type=socket.SOCK_DGRAM) as bell, suppress(OSError):
                 bell.sendto(b"", (LOOPBACK, executor.port))
 
-    def differing_settings(self) -> list[str]:
-        """The SORTIE_ variables that differ here from the running service's."""
-        executor, mine = self.home.living("executor"), setting_overrides()
+    def differing_settings(self, settings: Settings) -> list[str]:
+        """The settings that differ here from the running service's."""
+        executor, mine = self.home.living("executor"), start_up_settings(settings)
         theirs = executor.overrides if executor and executor.port else mine
         return sorted(name for name in {*mine, *theirs} if mine.get(name) != theirs.get(name))
 
@@ -92,11 +98,11 @@ class Service:
             self._end_all()
             self.home.stop_request.unlink()
 
-    def _wait_until_up(self, started: subprocess.Popen[bytes] | None) -> int:
+    def _wait_until_up(self, started: subprocess.Popen[bytes] | None) -> str:
         deadline = time.monotonic() + LONGEST_START_SEC
         while time.monotonic() < deadline and not self.home.told_to_stop():
-            if port := self.port():
-                return port
+            if url := self.url():
+                return url
             if not self.home.living("supervisor"):
                 if started is None:
                     started = self._start()

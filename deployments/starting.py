@@ -35,6 +35,7 @@ def check_run(
     yes: bool = False,
     limit: int | None = None,
     until: str = "",
+    max_messages: int = 0,
 ) -> CheckedRun:
     """Raises InvalidInput for anything that would stop the run."""
     entry, clock = project.find(name), parse_moment(at)
@@ -51,6 +52,7 @@ def check_run(
         "yes": yes,
         "limit": limit or 0,
         "until": until,
+        "max_messages": max_messages,
     }
     return CheckedRun(deployment_of(project, entry, settings), parameters, problems)
 

@@ -8,7 +8,6 @@ from ..journal import open_journal
 from ..models import BackendName
 from ..settings import Settings
 from .client import Client
-from .home import origin
 from .service import Service
 from .views import RunView
 
@@ -41,7 +40,7 @@ def status_of(settings: Settings, client: Client | None) -> Status:
     return Status(
         running=client is not None,
         api_url=client.api.url if client else None,
-        ui_url=origin(client.port) if client else None,
+        ui_url=client.url if client else None,
         pids=Service(settings.home).pids(),
         limit_until=local(until).isoformat(timespec="seconds") if until else None,
         backend=settings.backend,

@@ -73,6 +73,9 @@ def view_of(run: Json, journal: Journal, origin: str) -> RunView:
     approval = open_approval(run, journal)
     notes = journal.events.distinct(run_id, "note")
     steps = journal.steps.of_run(run_id)
+    record = journal.runs.get(run_id)
+    # A shared server is not told the details.
+    error = (record.error if record else "") or message or f"The run was {state}."
     return RunView(
         id=run_id,
         name=run["parameters"].get("name") or kind_of(run),
@@ -80,7 +83,7 @@ def view_of(run: Json, journal: Journal, origin: str) -> RunView:
         state=state,
         messages_sent=journal.sends.messages(run_id),
         outputs=list(dict.fromkeys(path for _, path in journal.events.distinct(run_id, "output"))),
-        error=message if is_final and state != "completed" else None,
+        error=error if is_final and state != "completed" else None,
         resume_at=_local_iso(wakes) if wakes else None,
         url=origin + run_page(run_id),
         steps=[

@@ -1,5 +1,6 @@
 """What every flow does around its steps: open the run, then end it or park it."""
 
+import traceback
 from collections.abc import Callable
 
 import httpx
@@ -37,7 +38,7 @@ def carry_out(request: RunRequest, steps: Callable[[Run], object]) -> State:
         raise Pause(f"The Prefect server did not answer: {error!r}") from error
     finally:
         run.artifacts.finish()
-    return _FINAL_STATES[outcome](message=message or None)
+    return _FINAL_STATES[outcome](message=run.for_dashboard(message) or None)
 
 
 def _until_it_ends(run: Run, steps: Callable[[Run], object]) -> tuple[Outcome, str]:
@@ -53,7 +54,7 @@ def _until_it_ends(run: Run, steps: Callable[[Run], object]) -> tuple[Outcome, s
         except SortieError as error:
             return "failed", str(error)
         except Exception as error:
-            get_run_logger().exception("The run met an unexpected error.")
+            get_run_logger().error("%s", run.for_dashboard(traceback.format_exc()))
             return "failed", f"Unexpected {type(error).__name__}: {error}"
         else:
             return "completed", ""

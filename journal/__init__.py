@@ -3,9 +3,12 @@
 from functools import cache
 from pathlib import Path
 
+from sqlalchemy import Engine
+
+from ..settings import load_settings
 from .accounts import Accounts
 from .approvals import Approvals
-from .database import open_database
+from .database import open_file, open_shared
 from .kept import Kept
 from .pruning import Pruning
 from .runs import Events, Runs
@@ -14,19 +17,24 @@ from .steps import Steps
 
 
 class Journal:
-    def __init__(self, file: Path) -> None:
-        self.engine = open_database(file)
-        self.runs = Runs(self.engine)
-        self.events = Events(self.engine)
-        self.steps = Steps(self.engine)
-        self.sends = Sends(self.engine)
-        self.accounts = Accounts(self.engine)
-        self.approvals = Approvals(self.engine)
-        self.kept = Kept(self.engine)
-        self.pruning = Pruning(self.engine)
+    def __init__(self, engine: Engine, owner: str = "") -> None:
+        """Limits, approvals and kept values are `owner`'s alone."""
+        self.engine = engine
+        self.owner = owner
+        self.runs = Runs(engine, owner)
+        self.events = Events(engine, owner)
+        self.steps = Steps(engine, owner)
+        self.sends = Sends(engine, owner)
+        self.accounts = Accounts(engine, owner)
+        self.approvals = Approvals(engine, owner)
+        self.kept = Kept(engine, owner)
+        self.pruning = Pruning(engine, owner)
 
 
 @cache
 def open_journal(home: Path) -> Journal:
     """The home's journal, shared by all threads of the process."""
-    return Journal(home / "journal.db")
+    settings = load_settings(home)
+    if url := settings.database_url.get_secret_value():
+        return Journal(open_shared(url), settings.account_name)
+    return Journal(open_file(home / "journal.db"))

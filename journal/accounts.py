@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from pydantic import TypeAdapter
-from sqlmodel import update
+from sqlmodel import Session, update
 
 from ..errors import LimitReached
 from ..models import Allowance
@@ -29,7 +29,11 @@ class Accounts(Store):
 
     def lift_limits(self) -> None:
         with self._session() as session:
-            session.exec(update(Account).values(limit_until=None, limit_cause="", allowance=""))
+            session.exec(
+                update(Account)
+                .filter_by(owner=self._owner)
+                .values(limit_until=None, limit_cause="", allowance="")
+            )
 
     def allowance(self, backend: str) -> Allowance | None:
         """The latest figures, unless their day is over. `resets_at` is always set."""
@@ -61,9 +65,13 @@ class Accounts(Store):
 
     def _get(self, backend: str) -> Account:
         with self._session() as session:
-            return session.get(Account, backend) or Account(backend=backend)
+            return self._row(session, backend)
+
+    def _row(self, session: Session, backend: str) -> Account:
+        known = session.get(Account, (self._owner, backend))
+        return known or Account(owner=self._owner, backend=backend)
 
     def _change(self, backend: str, **values: object) -> None:
         with self._session() as session:
-            account = session.get(Account, backend) or Account(backend=backend)
+            account = self._row(session, backend)
             session.add(account.sqlmodel_update(values))

@@ -15,7 +15,7 @@ class Approvals(Store):
 
     def save(self, approval: Approval) -> None:
         with self._session() as session:
-            session.merge(approval)
+            session.merge(approval.sqlmodel_update({"owner": self._owner}))
 
     def decide(self, key: str, *, approved: bool, by: str, note: str = "") -> None:
         """The first decision stands."""
@@ -39,6 +39,6 @@ class Approvals(Store):
             return list(session.exec(query))
 
     def _any_yes(self, **values: object) -> bool:
-        query = select(Approval.key).filter_by(approved=True, **values)
+        query = select(Approval.key).filter_by(owner=self._owner, approved=True, **values)
         with self._session() as session:
             return session.exec(query).first() is not None

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL, Engine, create_engine, event, inspect, text
+from sqlalchemy import URL, Engine, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlmodel import Session
 
-from ..errors import SortieError
+from ..errors import InvalidInput, SortieError
 
 NEWEST_REVISION = "0001"
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -19,8 +20,9 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 class Store:
     """The queries about one subject. Rows come back detached, as plain data."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, owner: str) -> None:
         self._engine = engine
+        self._owner = owner
 
     @contextmanager
     def _session(self) -> Generator[Session]:
@@ -28,7 +30,7 @@ class Store:
             yield session
 
 
-def open_database(file: Path) -> Engine:
+def open_file(file: Path) -> Engine:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     engine = create_engine(
         URL.create("sqlite", database=str(file)), connect_args={"timeout": 60}, max_overflow=-1
@@ -36,7 +38,34 @@ def open_database(file: Path) -> Engine:
     event.listen(engine, "connect", _make_durable)
     if _revision(engine) != NEWEST_REVISION:
         with FileLock(f"{file}.lock"):
-            _migrate(engine, file)
+            with engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            # The driver would commit each CREATE alone, and a crash would leave half a schema.
+            _migrate(engine, "BEGIN IMMEDIATE")
+    return engine
+
+
+def open_shared(url: str) -> Engine:
+    way_out = "Set database_url to postgresql://USER:PASSWORD@HOST/DATABASE."
+    if not url.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
+        raise InvalidInput("not a PostgreSQL address", place="database_url", way_out=way_out)
+    try:
+        address = make_url(url).set(drivername="postgresql+psycopg")
+        engine = create_engine(address, pool_pre_ping=True, connect_args={"connect_timeout": 15})
+        if _revision(engine) != NEWEST_REVISION:
+            _migrate(engine, "SELECT pg_advisory_xact_lock(hashtext('sortie migrations'))")
+    except ModuleNotFoundError as error:
+        raise SortieError(
+            "A shared journal needs the PostgreSQL driver.",
+            way_out="Install Sortie again with the extra `postgres`.",
+        ) from error
+    except (ArgumentError, ValueError):
+        raise InvalidInput("it cannot be read", place="database_url", way_out=way_out) from None
+    except DBAPIError as error:
+        raise SortieError(
+            f"The shared journal cannot be opened: {str(error.orig).splitlines()[0]}",
+            way_out="Check the network and the setting database_url.",
+        ) from error
     return engine
 
 
@@ -53,22 +82,20 @@ def _revision(engine: Engine) -> str | None:
         return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
-def _migrate(engine: Engine, file: Path) -> None:
+def _migrate(engine: Engine, take_lock: str) -> None:
     from alembic import command
     from alembic.config import Config
 
     if (_revision(engine) or "") > NEWEST_REVISION:
         raise SortieError(
             "this journal was written by a newer Sortie",
-            place=str(file),
+            place=str(engine.url.database),
             way_out="Upgrade Sortie, or choose another SORTIE_HOME.",
         )
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with engine.connect() as connection:
-        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        # The driver would commit each CREATE alone, and a crash would leave half a schema.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        connection.exec_driver_sql(take_lock)
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
         connection.commit()

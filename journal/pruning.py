@@ -13,12 +13,15 @@ _LASTING_KEYS = "schedules:"
 
 class Pruning(Store):
     def without_outcome(self) -> Sequence[str]:
+        """Without people's own flows, which may run on a server that we do not know."""
+        query = select(RunRecord.id).where(RunRecord.outcome == "", RunRecord.kind != "flow")
         with self._session() as session:
-            return session.exec(select(RunRecord.id).where(col(RunRecord.ended_at).is_(None))).all()
+            return session.exec(query.filter_by(owner=self._owner)).all()
 
     def ended_before(self, moment: float) -> Sequence[str]:
+        query = select(RunRecord.id).where(col(RunRecord.ended_at) < moment)
         with self._session() as session:
-            return session.exec(select(RunRecord.id).where(col(RunRecord.ended_at) < moment)).all()
+            return session.exec(query.filter_by(owner=self._owner)).all()
 
     def forget_run(self, run_id: str) -> None:
         """A lasting approval outlives the run that asked for it."""
@@ -32,4 +35,8 @@ class Pruning(Store):
     def forget_values_before(self, moment: float) -> None:
         lasting = col(KeptValue.key).startswith(_LASTING_KEYS)
         with self._session() as session:
-            session.exec(delete(KeptValue).where(col(KeptValue.saved_at) < moment, ~lasting))
+            session.exec(
+                delete(KeptValue)
+                .filter_by(owner=self._owner)
+                .where(col(KeptValue.saved_at) < moment, ~lasting)
+            )

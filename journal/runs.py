@@ -21,17 +21,18 @@ class Runs(Store):
 
     def add(self, record: RunRecord) -> None:
         with self._session() as session:
-            session.add(record)
+            session.add(record.sqlmodel_update({"owner": self._owner}))
 
     def ids_starting_with(self, prefix: str) -> Sequence[str]:
         query = select(RunRecord.id).where(col(RunRecord.id).startswith(prefix, autoescape=True))
         with self._session() as session:
-            return session.exec(query.limit(10)).all()
+            return session.exec(query.filter_by(owner=self._owner).limit(10)).all()
 
     def last_completed(self, project: str, kind: str, name: str) -> RunRecord | None:
         query = (
             select(RunRecord)
-            .filter_by(project=project, kind=kind, name=name, outcome="completed", trial=False)
+            .filter_by(owner=self._owner, project=project, kind=kind, name=name)
+            .filter_by(outcome="completed", trial=False)
             .order_by(col(RunRecord.started_at).desc())
             .limit(1)
         )

@@ -20,6 +20,8 @@ class AnyText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        if value and dialect.name == "postgresql":
+            value = value.replace("\0", "\ufffd")
         return value and value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -32,6 +34,8 @@ class RunRecord(Table, table=True):
 
     id: str = Field(primary_key=True)
     """The root flow run's id."""
+    owner: str = ""
+    """The account, in a shared journal. Empty in a home's own."""
     project: str
     kind: str
     name: str
@@ -111,6 +115,7 @@ class Event(Table, table=True):
 class Account(Table, table=True):
     """What is known of one backend's limits."""
 
+    owner: str = Field(primary_key=True)
     backend: str = Field(primary_key=True)
     limit_until: float | None = None
     limit_cause: str = _text()
@@ -123,6 +128,7 @@ class Approval(Table, table=True):
 
     key: str = Field(primary_key=True)
     """A hash of run, step, attempt and subject."""
+    owner: str = ""
     run_id: str = Field(index=True)
     step: str
     project: str
@@ -143,6 +149,7 @@ class Approval(Table, table=True):
 class KeptValue(Table, table=True):
     """A value that outlives its run, such as a result that `freshFor` may reuse."""
 
+    owner: str = Field(primary_key=True)
     project: str = Field(primary_key=True)
     key: str = Field(primary_key=True)
     value: str = _text()

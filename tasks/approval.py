@@ -66,7 +66,7 @@ def require_approval(step: "Step", question: Question) -> None:
 
 def approve_in_advance(journal: Journal, project_key: str, question: Question, by: str) -> None:
     """Record a lasting yes that was given outside any run."""
-    key = _digest(project_key, question.subject)
+    key = _digest(journal.owner, project_key, question.subject)
     journal.approvals.save(_open(question, key, project_key, run_id="", step=""))
     journal.approvals.decide(key, approved=True, by=by)
 

@@ -16,7 +16,8 @@ MAX_TABLE_ROWS = 500
 
 
 class Publisher:
-    def __init__(self) -> None:
+    def __init__(self, *, enabled: bool) -> None:
+        self._enabled = enabled
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="artifacts")
 
     def table(self, key: str, description: str, rows: Sequence[Mapping[str, str]]) -> None:
@@ -39,7 +40,8 @@ class Publisher:
                 # The result is saved already. A dashboard that is away must not fail the run.
                 logging.getLogger(__name__).exception("An artifact could not be written.")
 
-        self._worker.submit(copy_context().run, publish)
+        if self._enabled:
+            self._worker.submit(copy_context().run, publish)
 
 
 def fenced(text: str, label: str = "text") -> str:

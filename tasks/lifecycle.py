@@ -23,6 +23,7 @@ class RunRequest:
     at: str = ""
     yes: bool = False
     trial: bool = False
+    max_messages: int = 0
 
 
 def open_run(request: RunRequest) -> Run:
@@ -47,6 +48,7 @@ def open_run(request: RunRequest) -> Run:
         stop=stop_signal(run_id),
         approve_ordinary=request.yes,
         trial=request.trial,
+        max_messages=request.max_messages or None,
     )
 
 

@@ -26,13 +26,19 @@ class Decision(RunInput):
     note: str = Field(default="", description="Optional: why.")
 
 
+def announce_pause(run: Run, waiting: Waiting) -> datetime:
+    """Say why the run waits, and give the time at which to look again."""
+    scale = 1 if isinstance(waiting, LimitReached) else run.settings.pacing.scale
+    delay = max(pause_for(waiting).look_again * scale, SOONEST_RETURN)
+    until = waiting.until or datetime.now(UTC) + delay
+    get_run_logger().warning("Waiting until %s. %s", to_minute(until), waiting)
+    return until
+
+
 def park(run: Run, waiting: Waiting) -> NoReturn:
     """The executor starts the flow again when the time comes, also after a restart."""
-    pause = pause_for(waiting)
-    scale = 1 if isinstance(waiting, LimitReached) else run.settings.pacing.scale
-    until = waiting.until or datetime.now(UTC) + max(pause.look_again * scale, SOONEST_RETURN)
-    get_run_logger().warning("Parked until %s. %s", to_minute(until), waiting)
-    state = states.Scheduled(name=pause.name, scheduled_time=until, message=str(waiting))
+    name, until = pause_for(waiting).name, announce_pause(run, waiting)
+    state = states.Scheduled(name=name, scheduled_time=until, message=str(waiting))
     with get_client(sync_client=True) as client:
         raise Pause(state=client.set_flow_run_state(UUID(run.id), state).state)
 
@@ -43,8 +49,9 @@ def ask_in_form(run: Run, needed: ApprovalNeeded) -> None:
     if approval is None or approval.approved is not None:
         return
     shown = "\n\n".join(fenced(text) for text in (approval.title, approval.detail) if text)
+    shown = run.for_dashboard(shown)
     form = Decision.with_initial_data(description=f"**Sortie asks for your approval:**\n\n{shown}")
-    get_run_logger().warning("Approval is needed: %s", approval.title)
+    get_run_logger().warning("Approval is needed: %s", run.for_dashboard(approval.title))
     decision = suspend_flow_run(wait_for_input=form, key=needed.key)
     run.journal.approvals.decide(
         needed.key, approved=decision.approve, note=decision.note, by="the Prefect UI"

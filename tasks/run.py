@@ -1,8 +1,9 @@
 """What all steps of one run share."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from weakref import WeakValueDictionary
 
 from ..errors import RetryLater, SortieError
@@ -11,6 +12,8 @@ from ..settings import Settings
 from ..workspace.project import Project
 from .artifacts import Publisher
 from .presence import is_followed
+
+WITHHELD = "This dashboard is shared, so only `sortie inspect` shows the details."
 
 _stop_signals = WeakValueDictionary[str, threading.Event]()
 
@@ -25,9 +28,14 @@ def park_if_winding_down() -> None:
         )
 
 
+def new_stop_signal(run_id: str) -> threading.Event:
+    """For the executor, which sets it when the run is cancelled. It lives while it is held."""
+    signal = _stop_signals[run_id] = threading.Event()
+    return signal
+
+
 def stop_signal(run_id: str) -> threading.Event:
-    """Set by the executor when the run is cancelled. It lives as long as someone holds it."""
-    return _stop_signals.setdefault(run_id, threading.Event())
+    return _stop_signals.get(run_id) or threading.Event()
 
 
 @dataclass
@@ -52,12 +60,19 @@ class Run:
     """`--limit` or `--until`: no output may be replaced."""
     max_messages: int | None = None
     """After each this many messages, the run asks for approval to go on."""
-    artifacts: Publisher = field(default_factory=Publisher)
+
+    @cached_property
+    def artifacts(self) -> Publisher:
+        return Publisher(enabled=self.settings.dashboard_shows_contents)
 
     @property
     def attended(self) -> bool:
         """A person is following the run at this moment."""
         return is_followed(self.settings.home, self.id)
+
+    def for_dashboard(self, text: str) -> str:
+        """`text`, which may quote results, if the dashboard may show those."""
+        return text if self.settings.dashboard_shows_contents or not text else WITHHELD
 
     @property
     def project(self) -> Project:

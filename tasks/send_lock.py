@@ -94,7 +94,7 @@ class SendLock:
             with suppress(Timeout):
                 self._file.acquire(timeout=POLL_SEC, poll_interval=0.01)
         try:
-            self._slot.take(step.run.settings)
+            self._slot.take(step)
         except BaseException:
             self._file.release()
             raise

@@ -1,5 +1,6 @@
-"""Prefect's one-slot concurrency limit. Only the holder of the file lock touches it."""
+"""Prefect's one-slot concurrency limit. Only the holder of this machine's file lock touches it."""
 
+import threading
 from contextlib import suppress
 from functools import cached_property
 from uuid import UUID
@@ -9,51 +10,73 @@ from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
 
 from ..errors import RetryLater
-from ..settings import Settings
+from .step import Step
 
 SLOT_NAME = "copilot-send"
-LONGEST_LEASE_SEC = 86_400
+LEASE_SEC = 60
+"""Prefect's shortest. On a shared server, a dead holder blocks the account for about this long."""
+SHARED_POLL_SEC = 0.5
 
 
 class SendSlot:
     def __init__(self) -> None:
-        self._lease: UUID | None = None
+        self._held: tuple[UUID, threading.Event] | None = None
 
     @cached_property
     def _client(self) -> SyncPrefectClient:
         # With settings of its own, this is not the client that closes with the current run.
         return get_client({"timeout": 30}, sync_client=True)
 
-    def take(self, settings: Settings) -> None:
-        # The lease is not renewed, so it must outlast a plan and two go-aheads of an agent.
-        seconds = min(3 * settings.agent_timeout_sec + 600, LONGEST_LEASE_SEC)
+    def take(self, step: Step) -> None:
+        settings = step.run.settings
         try:
-            self._lease = self._try_lease(seconds)
-            if self._lease is None:
-                # Missing, switched off, or left occupied by a holder that died.
-                self._client.upsert_global_concurrency_limit_by_name(SLOT_NAME, 1)
-                reset = GlobalConcurrencyLimitUpdate(active_slots=0, active=True)
-                self._client.update_global_concurrency_limit(SLOT_NAME, reset)
-                self._lease = self._try_lease(seconds)
+            if settings.prefect_api_url:
+                lease = self._wait_for(f"{SLOT_NAME}:{settings.account_name}", step)
+            else:
+                lease = self._try_lease(SLOT_NAME) or self._take_over(SLOT_NAME)
         except httpx.HTTPError as error:
             raise RetryLater(f"The Prefect server did not answer ({error!r}).") from error
-        if self._lease is None:
-            raise RetryLater(f"The concurrency limit {SLOT_NAME} is taken by something else.")
+        self._held = (lease, threading.Event())
+        threading.Thread(target=self._renew, args=self._held, daemon=True).start()
 
     def give_back(self) -> None:
-        lease, self._lease = self._lease, None
-        # A slot that cannot be given back is reset by the next holder.
-        with suppress(httpx.HTTPError):
-            if lease is not None:
+        if self._held is not None:
+            (lease, released), self._held = self._held, None
+            released.set()
+            # A lease that cannot be given back runs out.
+            with suppress(httpx.HTTPError):
                 self._client.release_concurrency_slots_with_lease(lease)
 
-    def _try_lease(self, seconds: float) -> UUID | None:
+    def _take_over(self, name: str) -> UUID:
+        """On our own server the file lock is the truth, so an occupied slot is a dead holder's."""
+        self._client.upsert_global_concurrency_limit_by_name(name, 1)
+        reset = GlobalConcurrencyLimitUpdate(active_slots=0, active=True)
+        self._client.update_global_concurrency_limit(name, reset)
+        if lease := self._try_lease(name):
+            return lease
+        raise RetryLater(f"The concurrency limit {name} is taken by something else.")
+
+    def _wait_for(self, name: str, step: Step) -> UUID:
+        """Another machine may be the holder, so the slot is never reset."""
+        while (lease := self._try_lease(name)) is None:
+            self._client.upsert_global_concurrency_limit_by_name(name, 1)
+            step.run.stop.wait(SHARED_POLL_SEC)
+            step.raise_if_stopped()
+        return lease
+
+    def _try_lease(self, name: str) -> UUID | None:
+        """None if the limit is taken, missing or switched off."""
         try:
             granted = self._client.increment_concurrency_slots_with_lease(
-                [SLOT_NAME], 1, "concurrency", seconds
+                [name], 1, "concurrency", LEASE_SEC
             ).json()
         except httpx.HTTPStatusError as error:
             if error.response.status_code in (httpx.codes.LOCKED, httpx.codes.UNPROCESSABLE_ENTITY):
                 return None
             raise
         return UUID(granted["lease_id"]) if granted["limits"] else None
+
+    def _renew(self, lease: UUID, released: threading.Event) -> None:
+        while not released.wait(LEASE_SEC / 4):
+            with suppress(httpx.HTTPError):
+                self._client.renew_concurrency_lease(lease, LEASE_SEC)

@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,7 +11,7 @@ from alembic.script import ScriptDirectory
 from sortie import exact_json
 from sortie.errors import SortieError
 from sortie.journal import Journal
-from sortie.journal.database import MIGRATIONS, NEWEST_REVISION
+from sortie.journal.database import MIGRATIONS, NEWEST_REVISION, open_file
 from sortie.journal.sends import decode_reply, encode_reply
 from sortie.journal.steps import decode_result, encode_result
 from sortie.journal.tables import Send, StepRecord, metadata
@@ -19,7 +20,7 @@ from sortie.models import Allowance, Citation, Reply, StepResult
 
 @pytest.fixture
 def journal(tmp_path):
-    return Journal(tmp_path / "50% sure é" / "journal.db")
+    return Journal(open_file(tmp_path / "50% sure é" / "journal.db"))
 
 
 def test_the_migrations_build_exactly_the_tables(journal):
@@ -33,7 +34,7 @@ def test_a_journal_of_a_newer_release_is_left_alone(journal):
     with closing(sqlite3.connect(file)) as database, database:
         database.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(SortieError, match="newer Sortie"):
-        Journal(type(MIGRATIONS)(file))
+        open_file(Path(file))
 
 
 def test_a_retry_opens_a_new_attempt_only_where_the_last_was_closed(journal):

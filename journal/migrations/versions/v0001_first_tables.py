@@ -10,16 +10,18 @@ down_revision = None
 def upgrade() -> None:
     op.create_table(
         "account",
+        sa.Column("owner", sa.String(), nullable=False),
         sa.Column("backend", sa.String(), nullable=False),
         sa.Column("limit_until", sa.Float(), nullable=True),
         sa.Column("limit_cause", sa.Text(), nullable=False),
         sa.Column("allowance", sa.String(), nullable=False),
         sa.Column("observed_at", sa.Float(), nullable=True),
-        sa.PrimaryKeyConstraint("backend"),
+        sa.PrimaryKeyConstraint("owner", "backend"),
     )
     op.create_table(
         "approval",
         sa.Column("key", sa.String(), nullable=False),
+        sa.Column("owner", sa.String(), nullable=False),
         sa.Column("run_id", sa.String(), nullable=False),
         sa.Column("step", sa.String(), nullable=False),
         sa.Column("project", sa.String(), nullable=False),
@@ -50,11 +52,12 @@ def upgrade() -> None:
     op.create_index("ix_event_run_id", "event", ["run_id"])
     op.create_table(
         "keptvalue",
+        sa.Column("owner", sa.String(), nullable=False),
         sa.Column("project", sa.String(), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.Column("saved_at", sa.Float(), nullable=False),
-        sa.PrimaryKeyConstraint("project", "key"),
+        sa.PrimaryKeyConstraint("owner", "project", "key"),
     )
     op.create_table(
         "memo",
@@ -68,6 +71,7 @@ def upgrade() -> None:
     op.create_table(
         "runrecord",
         sa.Column("id", sa.String(), nullable=False),
+        sa.Column("owner", sa.String(), nullable=False),
         sa.Column("project", sa.String(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),

@@ -1,0 +1,67 @@
+"""The flows for a project's files. They take the same parameters, and differ in their steps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from prefect import Flow, flow
+from prefect.client.schemas import State
+
+from ..models import FileKind
+from ..tasks.durable import run_step
+from ..tasks.fetch import run_fetch
+from ..tasks.graph_files import load_graph
+from ..tasks.lifecycle import RunRequest, readable_name
+from ..tasks.run import Run
+from ..tasks.runbook import run_runbook
+from .root import carry_out
+from .walk import walk
+
+
+@dataclass(frozen=True)
+class _Order:
+    kind: FileKind
+    inputs: dict[str, Any]
+    limit: int
+    until: str
+
+
+def _ask_runbook(run: Run, order: _Order) -> None:
+    values = {name: str(value) for name, value in order.inputs.items()}
+    run_step(run, run.name, lambda step: run_runbook(step, run.name, values=values), kind="runbook")
+
+
+def _ask_fetch(run: Run, _order: _Order) -> None:
+    run_step(run, run.name, lambda step: run_fetch(step, run.name), kind="fetch")
+
+
+def _walk_graph(run: Run, order: _Order) -> None:
+    """The file is read at each start, so a retry runs it as it is now."""
+    graph = load_graph(run.project, run.project.find(run.name, order.kind), run.settings)
+    run.max_messages = run.max_messages or graph.max_messages
+    walk(run, graph, order.inputs, order.limit, order.until)
+
+
+def _flow_for(kind: FileKind, steps: Callable[[Run, _Order], None]) -> Flow[..., State]:
+    @flow(name=kind, flow_run_name=readable_name)
+    def run_file(
+        project: str,
+        name: str,
+        inputs: dict[str, Any] | None = None,
+        at: str = "",
+        yes: bool = False,
+        limit: int = 0,
+        until: str = "",
+        max_messages: int = 0,
+    ) -> State:
+        request = RunRequest(kind, name, project, at, yes, bool(limit or until), max_messages)
+        return carry_out(request, lambda run: steps(run, _Order(kind, inputs or {}, limit, until)))
+
+    return run_file
+
+
+runbook = _flow_for("runbook", _ask_runbook)
+fetch = _flow_for("fetch", _ask_fetch)
+chain = _flow_for("chain", _walk_graph)
+job = _flow_for("job", _walk_graph)
+script = _flow_for("script", _walk_graph)
