@@ -1,0 +1,66 @@
+"""The decorator for people's own flows. `sortie.flows` exports it."""
+
+import functools
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar, overload
+
+import prefect
+from prefect.runtime import deployment
+
+from ..errors import Waiting
+from ..tasks.for_flows import current_run, steps_of
+from ..tasks.lifecycle import RunRequest, close_run, open_run
+from ..tasks.parking import announce_pause, park
+from ..tasks.run import Run
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+@overload
+def flow(function: Callable[P, R], /) -> prefect.Flow[P, R]: ...
+@overload
+def flow(
+    *, project: str | Path = "", **options: Any
+) -> Callable[[Callable[P, R]], prefect.Flow[P, R]]: ...
+def flow(function: Any = None, /, *, project: str | Path = "", **options: Any) -> Any:
+    """Prefect's `@flow`, in which Sortie's tasks are durable and a limit parks the run.
+
+    `project` is the folder whose runbooks it runs. The other options are Prefect's.
+    """
+    if function is None:
+        return functools.partial(flow, project=project, **options)
+
+    @functools.wraps(function)
+    def durable(*arguments: Any, **keywords: Any) -> Any:
+        if current_run():
+            # As a subflow, it leaves the journal and the parking to its root.
+            return function(*arguments, **keywords)
+        run = open_run(RunRequest("flow", function.__name__, str(project)))
+        try:
+            result = _through_pauses(run, lambda: function(*arguments, **keywords))
+        except Exception as error:
+            close_run(run, "failed", str(error))
+            raise
+        finally:
+            run.artifacts.finish()
+        close_run(run, "completed", "")
+        return result
+
+    return prefect.flow(**options)(durable)
+
+
+def _through_pauses(run: Run, body: Callable[[], R]) -> R:
+    while True:
+        try:
+            with steps_of(run):
+                return body()
+        except Waiting as waiting:
+            if deployment.id:
+                park(run, waiting)
+            # Nothing would bring a run without a deployment back, so it waits here.
+            until = announce_pause(run, waiting)
+            time.sleep(max(0, (until - datetime.now(UTC)).total_seconds()))
