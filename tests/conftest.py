@@ -18,6 +18,11 @@ os.environ["DO_NOT_TRACK"] = "1"
 os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kill-rounds", type=int, default=4, help="rounds of the kill test")
+    parser.addoption("--kill-seed", type=int, default=1, help="its seed")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _never_the_real_home(tmp_path_factory):
     os.environ["SORTIE_HOME"] = str(tmp_path_factory.mktemp("unused-home"))

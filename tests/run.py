@@ -1,0 +1,16 @@
+"""Installs Sortie and its test tools into .venv, and runs the tests. Arguments go to pytest."""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+
+if __name__ == "__main__":
+    if not PYTHON.exists():
+        venv.create(ROOT / ".venv", with_pip=True)
+    install = [PYTHON, "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", ".[test]"]
+    test = [PYTHON, "-m", "pytest", *sys.argv[1:]]
+    sys.exit(subprocess.call(install, cwd=ROOT) or subprocess.call(test, cwd=ROOT))
