@@ -134,6 +134,8 @@ class RetentionSettings(Section):
 class NotifySettings(Section):
     urls: list[SecretStr] = []
     """Apprise addresses to notify: the desktop, Teams, mail and more."""
+    desktop: bool = True
+    """Without addresses, notify on the desktop."""
     on_success: bool = False
     """Also notify when an unattended run completes."""
     include_contents: bool = False

@@ -42,6 +42,7 @@ COMMANDS: dict[str, list[tuple[str, str, str]]] = {
         ("cancel", "steering:cancel", "Stop a run."),
         ("approve", "steering:approve", "Say yes to what a run is asking."),
         ("reject", "steering:reject", "Say no to what a run is asking."),
+        ("undo", "undo:undo", "Put back the files that a run changed."),
         ("resume", "account:resume", "Lift a remembered limit now."),
     ],
     "The service": [

@@ -80,6 +80,7 @@ def _scratch_home(stand_in: StandIn, browser: Path | None) -> Generator[Settings
         "backend": "m365" if browser else "openai",
         "port": 0,
         "pacing": {"scale": 0},
+        "notify": {"desktop": False},
         "openai": {"base_url": stand_in.openai_url, "model": "stand-in"},
         "m365": {
             "chat_url": stand_in.chat_url,

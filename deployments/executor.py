@@ -16,6 +16,7 @@ from prefect.exceptions import Abort, Pause
 from ..flows import all_flows
 from ..journal import open_journal
 from ..settings import load_settings
+from ..tasks.change_set import settle_interrupted
 from ..tasks.prefect_internals import flush_records, run_claimed_flow
 from ..tasks.presence import is_followed
 from ..tasks.run import new_stop_signal, winding_down
@@ -57,6 +58,8 @@ class Executor:
         self._keeper = Keeper(self._api, home, self._ring)
 
     def run(self) -> None:
+        for note in settle_interrupted(load_settings()):
+            log.warning("%s", note)
         while not (self._server_is_shared or self._api.is_ready()):
             if self._should_stop():
                 return

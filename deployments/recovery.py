@@ -4,6 +4,8 @@ import time
 from datetime import datetime
 
 from ..journal import Journal
+from ..settings import load_settings
+from ..tasks.alerts import alert_no_start
 from .api import Api, Json
 
 # A run that takes the executor down with it must not do so for ever.
@@ -22,6 +24,7 @@ def settle_orphan(api: Api, journal: Journal, run: Json) -> None:
     elif journal.events.count(run_id, "resumed", time.time() - 3600) >= MOST_RESUMPTIONS_AN_HOUR:
         outcome, error = "failed", "The run was interrupted again and again. See executor.log."
         journal.runs.end(run_id, outcome, error)
+        alert_no_start(load_settings(), run["name"], run_id, error)
     else:
         message = "Resuming after an interruption."
         journal.events.add(run_id, "", "resumed", message)

@@ -34,9 +34,6 @@ FLOW_PARAMETERS: dict[str, dict[str, dict[str, Any]]] = {
     "chain": _FILE,
     "job": _FILE,
     "script": _FILE,
-    "chain": _FILE,
-    "job": _FILE,
-    "script": _FILE,
     "ask": {
         "text": _field("string", "Question", "The prompt."),
         "backend": _field("string", "Backend", "Empty: the configured one."),

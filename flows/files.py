@@ -10,17 +10,15 @@ from prefect.client.schemas import State
 from ..models import FileKind
 from ..tasks.durable import run_step
 from ..tasks.fetch import run_fetch
-from ..tasks.graph_files import load_graph
 from ..tasks.lifecycle import RunRequest, readable_name
 from ..tasks.run import Run
 from ..tasks.runbook import run_runbook
 from .root import carry_out
-from .walk import walk
+from .walk import walk_file
 
 
 @dataclass(frozen=True)
 class _Order:
-    kind: FileKind
     inputs: dict[str, Any]
     limit: int
     until: str
@@ -36,10 +34,7 @@ def _ask_fetch(run: Run, _order: _Order) -> None:
 
 
 def _walk_graph(run: Run, order: _Order) -> None:
-    """The file is read at each start, so a retry runs it as it is now."""
-    graph = load_graph(run.project, run.project.find(run.name, order.kind), run.settings)
-    run.max_messages = run.max_messages or graph.max_messages
-    walk(run, graph, order.inputs, order.limit, order.until)
+    walk_file(run, order.inputs, order.limit, order.until)
 
 
 def _flow_for(kind: FileKind, steps: Callable[[Run, _Order], None]) -> Flow[..., State]:
@@ -55,7 +50,7 @@ def _flow_for(kind: FileKind, steps: Callable[[Run, _Order], None]) -> Flow[...,
         max_messages: int = 0,
     ) -> State:
         request = RunRequest(kind, name, project, at, yes, bool(limit or until), max_messages)
-        return carry_out(request, lambda run: steps(run, _Order(kind, inputs or {}, limit, until)))
+        return carry_out(request, lambda run: steps(run, _Order(inputs or {}, limit, until)))
 
     return run_file
 

@@ -11,7 +11,7 @@ from prefect.logging import get_run_logger
 
 from ..errors import Cancelled, SortieError, Waiting
 from ..journal.runs import Outcome
-from ..tasks.lifecycle import RunRequest, close_run, open_run
+from ..tasks.lifecycle import RunRequest, close_run, open_run, report_no_start
 from ..tasks.parking import ask_in_form, park
 from ..tasks.pauses import ApprovalNeeded
 from ..tasks.run import Run
@@ -28,7 +28,7 @@ def carry_out(request: RunRequest, steps: Callable[[Run], object]) -> State:
     try:
         run = open_run(request)
     except SortieError as error:
-        get_run_logger().error("%s", error)
+        report_no_start(request, error)
         return states.Failed(message=str(error))
     try:
         outcome, message = _until_it_ends(run, steps)

@@ -28,7 +28,7 @@ class Question:
     ordinary: bool = False
     """`--yes` answers it."""
     person_only: bool = False
-    """No program may answer it for the person."""
+    """No program may answer it for the person. That holds for ordinary and lasting ones too."""
     whole_run: bool = False
     """A yes holds for every step of this run."""
 
@@ -81,7 +81,7 @@ def _open(question: Question, key: str, project: str, run_id: str, step: str) ->
         title=question.title,
         detail=question.detail,
         lasting=question.lasting,
-        person_only=question.person_only,
+        person_only=question.person_only or question.ordinary or question.lasting,
         asked_at=time.time(),
     )
 

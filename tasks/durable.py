@@ -2,6 +2,7 @@
 
 import math
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from uuid import UUID, uuid5
 
@@ -64,7 +65,7 @@ def run_step(
         endings.append(_attempt(step, work))
         if not isinstance(endings[0], Waiting) and (sends := run.journal.sends.of_attempt(record)):
             step.show_markdown("transcript", transcript(sends))
-        return _prefect_state(endings[0])
+        return _prefect_state(run, endings[0])
 
     run_as_task(
         body,
@@ -85,7 +86,7 @@ def skip_step(run: Run, key: str, why: str, *, kind: str, needs: Sequence[str] =
         return
     _record(Step(run, record), "skipped", error=why)
     run_as_task(
-        lambda: states.Cancelled(name="Skipped", message=why),
+        lambda: states.Cancelled(name="Skipped", message=run.for_dashboard(why)),
         kind=kind,
         name=key,
         task_run_id=_task_run_id(run, key),
@@ -113,7 +114,7 @@ def _attempt(step: Step, work: Callable[[Step], StepResult]) -> StepResult | Sor
         return _fail(step, str(error), closed=not isinstance(error, GroupFailed))
     except Exception as error:
         # Not the answer's fault, so the attempt stays open and what was paid for is kept.
-        get_run_logger().exception("The step met an unexpected error.")
+        get_run_logger().error("%s", step.run.for_dashboard(traceback.format_exc()))
         return _fail(step, f"Unexpected {type(error).__name__}: {error}", closed=False)
     _record(step, "completed", result=result)
     # Decoded, so that later steps see the same value now as after a replay.
@@ -121,7 +122,7 @@ def _attempt(step: Step, work: Callable[[Step], StepResult]) -> StepResult | Sor
 
 
 def _fail(step: Step, error: str, *, closed: bool) -> StepFailed:
-    get_run_logger().error("%s", error)
+    get_run_logger().error("%s", step.run.for_dashboard(error))
     step.record.closed = closed
     _record(step, "failed", error=error)
     return StepFailed(error)
@@ -132,16 +133,18 @@ def _record(step: Step, state: str, *, error: str = "", result: str = "") -> Non
     step.run.journal.steps.save(step.record)
 
 
-def _prefect_state(ending: StepResult | SortieError) -> State:
+def _prefect_state(run: Run, ending: StepResult | SortieError) -> State:
     match ending:
         case StepResult():
             return states.Completed()
         case Waiting():
-            return states.Cancelled(name=pause_for(ending).name, message=str(ending))
+            return states.Cancelled(
+                name=pause_for(ending).name, message=run.for_dashboard(str(ending))
+            )
         case Cancelled():
             return states.Cancelled(message=str(ending))
         case _:
-            return states.Failed(message=str(ending))
+            return states.Failed(message=run.for_dashboard(str(ending)))
 
 
 def _task_run_id(run: Run, key: str) -> UUID:

@@ -1,17 +1,22 @@
 """Opening and closing the run that the current Prefect flow run stands for."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from prefect.logging import get_run_logger
 from prefect.runtime import flow_run
 
 from ..clock import local, parse_moment, to_minute
+from ..errors import SortieError
 from ..journal import Journal, open_journal
 from ..journal.runs import Outcome
 from ..journal.tables import RunRecord
 from ..settings import load_settings
 from ..workspace.project import Project
+from .alerts import alert_ending, alert_no_start
+from .change_set import prune_change_sets
 from .run import Run, stop_signal
 
 
@@ -31,7 +36,7 @@ def open_run(request: RunRequest) -> Run:
     settings = load_settings()
     journal = open_journal(settings.home)
     folder = Project.open(Path(request.project), settings) if request.project else None
-    run_id = str(flow_run.root_flow_run_id or flow_run.id)
+    run_id = _root_run_id()
     record = journal.runs.get(run_id) or _first_start(journal, run_id, request, folder)
     if record.outcome:
         journal.steps.reopen(run_id)
@@ -53,7 +58,22 @@ def open_run(request: RunRequest) -> Run:
 
 
 def close_run(run: Run, outcome: Outcome, error: str) -> None:
+    alert_ending(run, outcome, error)
     run.journal.runs.end(run.id, outcome, error)
+    if run.folder:
+        with suppress(SortieError, OSError):  # Old undo sets can wait for the next run.
+            prune_change_sets(run.settings, run.folder)
+
+
+def report_no_start(request: RunRequest, error: SortieError) -> None:
+    """A run that cannot even be opened, such as one whose project is gone."""
+    get_run_logger().error("%s", error)
+    with suppress(SortieError):
+        alert_no_start(load_settings(), request.name, _root_run_id(), str(error))
+
+
+def _root_run_id() -> str:
+    return str(flow_run.root_flow_run_id or flow_run.id)
 
 
 def readable_name() -> str:

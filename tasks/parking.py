@@ -14,6 +14,7 @@ from pydantic import Field
 
 from ..clock import to_minute
 from ..errors import LimitReached, Waiting
+from .alerts import alert_pause
 from .artifacts import fenced
 from .pauses import ApprovalNeeded, pause_for
 from .run import Run
@@ -32,6 +33,7 @@ def announce_pause(run: Run, waiting: Waiting) -> datetime:
     delay = max(pause_for(waiting).look_again * scale, SOONEST_RETURN)
     until = waiting.until or datetime.now(UTC) + delay
     get_run_logger().warning("Waiting until %s. %s", to_minute(until), waiting)
+    alert_pause(run, waiting)
     return until
 
 
@@ -52,6 +54,7 @@ def ask_in_form(run: Run, needed: ApprovalNeeded) -> None:
     shown = run.for_dashboard(shown)
     form = Decision.with_initial_data(description=f"**Sortie asks for your approval:**\n\n{shown}")
     get_run_logger().warning("Approval is needed: %s", run.for_dashboard(approval.title))
+    alert_pause(run, needed)
     decision = suspend_flow_run(wait_for_input=form, key=needed.key)
     run.journal.approvals.decide(
         needed.key, approved=decision.approve, note=decision.note, by="the Prefect UI"

@@ -95,4 +95,5 @@ class Step:
 
     def _tell(self, kind: EventKind, level: int, text: str, log_line: str) -> None:
         self.run.journal.events.add(self.run.id, self.key, kind, text)
-        get_run_logger().log(level, "%s", log_line)
+        if self.run.settings.dashboard_shows_contents:
+            get_run_logger().log(level, "%s", log_line)

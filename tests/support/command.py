@@ -78,6 +78,7 @@ class Sortie:
             "backend": "openai",
             "port": 0,
             "pacing": {"scale": 0},
+            "notify": {"desktop": False},
             "openai": {"base_url": self.stand_in.openai_url, "model": "stand-in"},
             "m365": m365_table(self.stand_in.chat_url),
         }
