@@ -36,16 +36,16 @@ class Checkup:
         """Each as soon as it is known."""
         home = machine.check_home(default_home())
         yield home
-        yield machine.check_service(default_home())
         try:
             settings = self.settings = load_settings()
         except SortieError as error:
             yield failure("settings", "cannot be used", error, f"Mend {config_file()}.")
             # The defaults would lead to a backend that the person may never have chosen.
-            rest = ["project folder", "journal", "backend", "echo", "notifications"]
+            rest = ["service", "project folder", "journal", "backend", "echo", "notifications"]
             yield from unchecked("the settings cannot be used", *rest)
             return
         yield Finding("settings", "ok", "are valid", str(config_file()))
+        yield machine.check_service(settings)
         yield machine.check_project(folder, settings)
         name = backend or settings.backend
         if home.state == "failed":

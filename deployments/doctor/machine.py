@@ -13,7 +13,6 @@ from ...journal import open_journal
 from ...models import BackendName
 from ...settings import Settings
 from ...workspace.project import Project
-from ..home import origin
 from ..service import Service
 from .findings import Finding, failure
 
@@ -76,22 +75,23 @@ def check_journal(home: Path, backend: BackendName) -> Finding:
     return Finding("journal", "ok", "opens, and remembers no usage limit")
 
 
-def check_service(home: Path) -> Finding:
+def check_service(settings: Settings) -> Finding:
+    home = settings.home
     check, service = "service", Service(home)
     remedy = f"Run `sortie down`, then `sortie up`. Its logs are in {home / 'logs'}."
     if not service.pids():
         return Finding(check, "not checked", "is not running; a run or `sortie up` starts it")
-    port = service.port()
-    if port is None:
+    url = service.url()
+    if url is None:
         summary = "is only partly up, as while it starts or stops"
         return Finding(check, "warning", summary, remedy=f"If this lasts: {remedy}")
-    with closing(service.api(port)) as api:
+    with closing(service.api(url)) as api:
         if not api.is_ready():
-            return Finding(check, "failed", "runs, but does not answer", origin(port), remedy)
-    if names := service.differing_settings():
-        summary = "was started with other SORTIE_ variables"
+            return Finding(check, "failed", "runs, but does not answer", url, remedy)
+    if names := service.differing_settings(settings):
+        summary = "was started with other settings"
         return Finding(check, "warning", summary, ", ".join(names), remedy)
-    return Finding(check, "ok", "answers", origin(port))
+    return Finding(check, "ok", "answers", url)
 
 
 def check_notifications(settings: Settings) -> Finding:

@@ -34,6 +34,11 @@ def test_a_healthy_setup_passes_and_nothing_is_sent_or_started(doctor, model, fo
     assert [path.name for path in folder.root.iterdir()] == ["Runbooks"]
 
 
+def test_a_running_service_answers(sortie):
+    checks = {each["check"]: each["state"] for each in sortie.json("doctor")["checks"]}
+    assert checks["service"] == "ok"
+
+
 def test_a_broken_config_is_a_finding_and_no_default_is_tried(doctor):
     (doctor.home / "config.toml").write_text("backend = = 1", encoding="utf-8")
     code, out = doctor.text("--live")

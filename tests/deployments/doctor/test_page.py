@@ -45,6 +45,13 @@ def test_without_a_sign_in_no_selector_passes(doctor):
     assert set(visit.states("echo", *(f"selector {p}" for p in SELECTORS))) == {"not checked"}
 
 
+def test_damage_that_sortie_notices_is_a_warning(doctor):
+    with StandIn([BLOCK.replace("<", "&lt;")]) as page:
+        point(doctor, page)
+        visit = doctor("--live")
+    assert (visit.code, visit.states("echo angles", "echo accents")) == (0, ["warning", "ok"])
+
+
 @pytest.mark.parametrize("hub", ["Chathub", "StreamHub"])
 def test_a_recording_is_safe_to_post_and_replays(doctor, folder, hub):
     answer = Answer(
