@@ -3,7 +3,7 @@
 import difflib
 import time
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from ...errors import InvalidFile
 from ...text import decode
@@ -40,7 +40,8 @@ class Record:
 
     @classmethod
     def load(cls, store: Store, run_id: str) -> Self:
-        changed_at, status, stored = store.read(_PREFIX + run_id) or (0, "open", [])
+        document: list[Any] = store.read(_PREFIX + run_id) or [0, "open", []]
+        changed_at, status, stored = document
         changes = {
             path: Change(load_state(before), load_state(after), load_state(last_seen), doubt)
             for path, (before, after, last_seen, doubt) in stored

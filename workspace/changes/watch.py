@@ -8,7 +8,7 @@ nobody can tell whose change it was, so both get it, with a doubt.
 
 import contextlib
 from collections.abc import Generator, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -35,7 +35,8 @@ class Watch:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        commands, baseline, ours = store.read("watch") or ([], [], [])
+        stored: list[Any] = store.read("watch") or [[], [], []]
+        commands, baseline, ours = stored
         self.commands = [Command(*command) for command in commands]
         self.baseline: Snapshot = {path: State(*state) for path, state in baseline}
         if ours:  # Sortie died in the middle of a save.

@@ -1,0 +1,45 @@
+import pytest
+
+from sortie.errors import InvalidInput, StepFailed
+from sortie.settings import Settings
+from sortie.tasks.script_questions import script_question
+from sortie.workspace.downloads import check_content, check_download
+from sortie.workspace.project import Project
+
+
+@pytest.fixture
+def project(folder):
+    return Project.open(folder.root, Settings())
+
+
+def test_an_approval_covers_content_and_arguments(folder, project):
+    subjects = set()
+    for text, args in (("print(1)", ["a b"]), ("print(1)", ["a", "b"]), ("print(2)", ["a b"])):
+        folder.write("Scripts/a.py", text)
+        subjects.add(script_question(project, Settings(), "Scripts/a.py", args).subject)
+    assert len(subjects) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "ordinary"), [("del x", True), ("os.remove('a')", False), ("import msal", False)]
+)
+def test_a_risky_script_always_asks(folder, project, text, ordinary):
+    folder.write("Scripts/a.py", text)
+    question = script_question(project, Settings(), "Scripts/a.py")
+    assert question.ordinary == question.lasting == ordinary
+
+
+def test_a_download_takes_its_name_from_the_link(project):
+    found = check_download(project, Settings(), "https://x.sharepoint.com/a%20b.csv?e=1")
+    assert (found.path, found.url) == ("Downloads/a b.csv", f"{found.link}&download=1")
+
+
+@pytest.mark.parametrize("link", ["http://x.sharepoint.com/a.csv", "https://example.com/a.csv"])
+def test_other_links_are_refused(project, link):
+    with pytest.raises(InvalidInput, match="not an https link"):
+        check_download(project, Settings(), link)
+
+
+def test_a_web_page_is_not_a_download():
+    with pytest.raises(StepFailed, match="web page"):
+        check_content("a.csv", b"\xef\xbb\xbf <!DOCTYPE html><p>Sign in")
