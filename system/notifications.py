@@ -8,6 +8,7 @@ import json
 import os
 import sys
 from dataclasses import dataclass, field
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from ..errors import SortieError
@@ -81,7 +82,7 @@ def _deliver(url: str, title: str, body: str) -> int:
     truststore.inject_into_ssl()  # Before Apprise's HTTP library is loaded.
     import apprise
 
-    sender = apprise.Apprise()
+    sender = cast("Any", apprise.Apprise())  # Its own annotations are incomplete.
     if not sender.add(url):
         return _NOT_UNDERSTOOD
     return 0 if sender.notify(body or title, title, body_format="text") else 1
