@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from ..clock import parse_moment
-from ..errors import InvalidFile, InvalidInput
+from ..errors import InvalidFile, InvalidInput, Problem
 from ..settings import Settings, load_settings
 from ..workspace.header import parse_document
 from ..workspace.keys import unquoted
@@ -85,7 +85,7 @@ def new(
 def list_files(*, folder: Folder = HERE, json: Json = False) -> None:
     """List what can run in a project."""
     project = Project.open(folder, load_settings())
-    rows = [_describe(project, entry) for entry in project.entries()]
+    rows = [describe_entry(project, entry) for entry in project.entries()]
     if json:
         say_json(rows)
     elif not rows:
@@ -122,17 +122,12 @@ def check(
     name
         One file to check. Without it, all are checked.
     """
-    from ..tasks.preflight import problems_of
-
     settings = load_settings()
     project = Project.open(folder, settings)
     values, clock = parse_assignments(assignments), parse_moment(at)
     if values and not name:
         raise InvalidInput("--set needs the name of a file", way_out="Try `sortie check NAME`.")
-    entries = [project.find(name)] if name else project.entries()
-    found = (problems_of(project, entry, settings, values, clock) for entry in entries)
-    problems = list(dict.fromkeys(problem for own in found for problem in own))
-    problems += [] if name else layout_problems(project)
+    entries, problems = problems_in(project, name, settings, values, clock)
     errors = sum(problem.severity == "error" for problem in problems)
     if json:
         checked = [entry.relative for entry in entries]
@@ -207,7 +202,19 @@ def _add_missing_runbooks(project: Project, entry: Entry) -> list[str]:
     return [create_from_template(project, name, name) for name in missing]
 
 
-def _describe(project: Project, entry: Entry) -> dict[str, Any]:
+def problems_in(
+    project: Project, name: str, settings: Settings, values: dict[str, str], clock: datetime
+) -> tuple[list[Entry], list[Problem]]:
+    """The named file, or without a name all files, and what is wrong with them."""
+    from ..tasks.preflight import problems_of
+
+    entries = [project.find(name)] if name else project.entries()
+    found = (problems_of(project, entry, settings, values, clock) for entry in entries)
+    problems = list(dict.fromkeys(problem for own in found for problem in own))
+    return entries, problems + ([] if name else layout_problems(project))
+
+
+def describe_entry(project: Project, entry: Entry) -> dict[str, Any]:
     title, cron, output, ran = entry.name, "", None, None
     try:
         if entry.kind in ("runbook", "fetch"):

@@ -39,6 +39,11 @@ FLOW_PARAMETERS: dict[str, dict[str, dict[str, Any]]] = {
         "backend": _field("string", "Backend", "Empty: the configured one."),
         "model": _field("string", "Model", "A model or a response mode. Empty: as configured."),
         "sources": _field("string", "Sources", "work or web. Empty: as it is."),
+        "earlier_runs": {
+            **_field("array", "Earlier questions", "The ids of the runs whose chat goes on."),
+            "items": {"type": "string"},
+        },
+        "max_messages": _FILE["max_messages"],
     },
 }
 """Each kind of flow, with its form in the UI. Commands register it without importing the flow."""

@@ -20,12 +20,13 @@ def ask(
     backend: BackendName | Literal[""] = "",
     model: str = "",
     sources: Sources | Literal[""] = "",
+    earlier_runs: list[str] | None = None,
+    max_messages: int = 0,
 ) -> State:
     options = ChatOptions(sources=sources or None, model=model)
 
     def converse(step: Step) -> StepResult:
-        return answer_question(step, text, backend or None, options)
+        return answer_question(step, text, backend or None, options, earlier_runs or ())
 
-    return carry_out(
-        RunRequest("ask", "ask"), lambda run: run_step(run, "ask", converse, kind="ask")
-    )
+    request = RunRequest("ask", "ask", max_messages=max_messages)
+    return carry_out(request, lambda run: run_step(run, "ask", converse, kind="ask"))

@@ -1,16 +1,28 @@
-"""One prompt in a chat of its own, with a reply in plain text."""
+"""One prompt with a reply in plain text, in a new chat or in that of earlier questions."""
 
-from ..bridge.backend import ChatOptions
+from collections.abc import Sequence
+
+from ..bridge.backend import ChatOptions, Exchange
 from ..errors import StepFailed
+from ..journal import Journal
+from ..journal.sends import decode_reply
+from ..journal.tables import Send
 from ..models import BackendName, StepResult
 from .conversation import Conversation
 from .step import Step
 
 
 def answer_question(
-    step: Step, text: str, backend: BackendName | None, options: ChatOptions
+    step: Step,
+    text: str,
+    backend: BackendName | None,
+    options: ChatOptions,
+    earlier_runs: Sequence[str] = (),
 ) -> StepResult:
-    reply = Conversation(step, backend=backend, options=options).ask(text)
+    chat = Conversation(step, backend=backend, options=options)
+    if earlier_runs:
+        _take_up(chat, step, earlier_runs)
+    reply = chat.ask(text)
     if reply.cut_off:
         raise StepFailed(
             "The reply was cut off before its end.",
@@ -20,3 +32,23 @@ def answer_question(
     if cited:
         step.show_table("sources", cited)
     return StepResult(text=reply.text, data={"sources": cited, "uncertain": reply.uncertain})
+
+
+def _take_up(chat: Conversation, step: Step, run_ids: Sequence[str]) -> None:
+    """Give the chat those of the earlier questions that have their answer."""
+    journal = step.run.journal
+    # A replay must see the same history, even if another of them was answered since.
+    answered = step.remember(
+        "earlier", lambda: [each for each in run_ids if _answer(journal, each, step.key)]
+    )
+    for send in filter(None, (_answer(journal, each, step.key) for each in answered)):
+        reply = decode_reply(send.reply)
+        # Questions that were asked side by side leave no chat that holds them all.
+        chat.handles = {send.backend: reply.handle} if send.turn == len(chat.history) else {}
+        chat.history.append(Exchange(send.prompt, reply.text))
+
+
+def _answer(journal: Journal, run_id: str, step_key: str) -> Send | None:
+    record = journal.steps.get(run_id, step_key)
+    sends = journal.sends.of_attempt(record) if record and record.state == "completed" else ()
+    return next((send for send in sends if send.state == "answered"), None)

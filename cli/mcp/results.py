@@ -1,0 +1,91 @@
+"""What the tools give back beside their text."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+Status = Literal["queued", "running", "finished", "error", "cancelled"]
+
+
+class Step(BaseModel):
+    id: str
+    state: str
+    error: str | None
+
+
+class Question(BaseModel):
+    action_id: str
+    title: str
+    detail: str
+    person_only: bool
+
+
+class Decision(BaseModel):
+    title: str
+    approved: bool
+    by: str
+
+
+class ChangedFile(BaseModel):
+    path: str
+    what: str
+    diff: str
+
+
+class JobLine(BaseModel):
+    job_id: str
+    run_id: str
+    kind: str
+    name: str
+    status: Status
+    state: str
+    project: str | None
+    messages_sent: int
+
+
+class Job(JobLine):
+    messages_left_today: int | None
+    waiting_for: str | None
+    resume_at: str | None
+    error: str | None
+    pending_approval: Question | None
+    decisions: list[Decision]
+    steps: list[Step]
+    notes: list[str]
+    outputs: list[str]
+    files_changed: list[ChangedFile]
+    text: str | None = None
+    data: Any = None
+
+
+class Jobs(BaseModel):
+    jobs: list[JobLine]
+
+
+class Files(BaseModel):
+    files: list[dict[str, Any]]
+
+
+class Checked(BaseModel):
+    ok: bool
+    checked: list[str]
+    problems: list[dict[str, Any]]
+
+
+class Reverted(BaseModel):
+    job_id: str
+    restored: list[str]
+    removed: list[str]
+    not_restored: list[str]
+
+
+class Chat(BaseModel):
+    new_chat: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    value: BaseModel
+    failed: bool = False
