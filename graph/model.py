@@ -109,6 +109,8 @@ class Expect(Routed):
     """An expression over `data` and `text` that must hold."""
     script: Text = ""
     """A script that gets the result and must exit with 0."""
+    rerunnable: bool = False
+    """That script may start again by itself after it was cut off."""
     check: Text = ""
     """A question that a judge must answer with yes."""
     chat: Literal["fresh", "same"] = "fresh"

@@ -1,13 +1,12 @@
 """Verdicts: the `check` step, and the `expect` that a step's result must meet."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from ..errors import StepFailed
 from ..graph.cost import VERDICT_MESSAGES
+from ..graph.keys import item_key
 from ..graph.model import Expect
 from ..graph.model import Step as Definition
-from ..graph.names import shorten
 from ..graph.scope import Scope
 from ..graph.values import ExpressionError, as_text
 from ..models import Reply, Sources, StepResult
@@ -16,10 +15,12 @@ from ..replies.verdict import Verdict, read_verdict
 from .attachments import Attachment
 from .conversation import Conversation
 from .corrections import ask_until_valid
-from .durable import run_step
+from .durable import GroupFailed, run_step
 from .script import ScriptFailed, run_script
 from .step import Step
 from .step_options import conversation_on
+
+_REASON_CHARS = 2000
 
 
 def prompt_with(
@@ -90,21 +91,27 @@ class Expectation:
         self._round += 1
         reason = unmet(expect.that, scope)
         if expect.script and not reason:
-            # A task of its own, as a script may start only once in each.
-            key = f"{self._step.key}[expect {self._step.record.attempt}.{self._round}]"
-            reason = run_step(
-                self._step, key, partial(self._run_script, result), kind="script"
-            ).reason
+            reason = self._ask_script(result)
         if expect.check and not reason:
             reason = self._ask_judge(result, scope.text(expect.check), chat)
         return reason
 
-    def _run_script(self, result: StepResult, step: Step) -> StepResult:
+    def _ask_script(self, result: StepResult) -> str:
+        expect = self._expect
+
+        def run(step: Step) -> StepResult:
+            try:
+                run_script(step, expect.script, inputs=vars(result), rerunnable=expect.rerunnable)
+            except ScriptFailed as error:
+                return StepResult(reason=error.output[-_REASON_CHARS:].strip() or str(error))
+            return StepResult()
+
+        key = item_key(self._step.key, f"expect {self._step.record.attempt}.{self._round}")
         try:
-            run_script(step, self._expect.script, inputs=vars(result), rerunnable=True)
-        except ScriptFailed as error:
-            return StepResult(ok=False, reason=shorten(error.output, 2000) or str(error))
-        return StepResult()
+            return run_step(self._step, key, run, kind="script").reason
+        except StepFailed as error:
+            # Not the answer's fault, so a retry judges the same answer.
+            raise GroupFailed(f"There was no verdict. {error}") from error
 
     def _ask_judge(self, result: StepResult, question: str, chat: Conversation | None) -> str:
         if chat is None or self._expect.chat == "fresh":

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..errors import BackendError, StepFailed
+from ..errors import BackendError, SortieError, StepFailed
 from ..graph.keys import item_key
 from ..graph.kinds import KINDS
 from ..graph.model import Step as Definition
@@ -19,6 +19,7 @@ from .judging import Expectation
 from .notify import run_notify
 from .runbook import run_runbook
 from .script import ScriptFailed, run_script
+from .script_questions import download_question
 from .sheets import run_read, run_write
 from .step import Step
 from .step_options import input_files, overrides_of, placeholders_of
@@ -34,11 +35,7 @@ def do_leaf(step: Step, definition: Definition, scope: Scope) -> StepResult:
     leaf = LEAVES[definition.kind]
     if KINDS[definition.kind].asks:
         return leaf(step, definition, scope)
-    result = _with_further_tries(step, definition, lambda own: leaf(own, definition, scope))
-    # A script that a trial leaves out has no result to judge.
-    if step.run.trial and not result.ok:
-        return result
-    return Expectation(step, definition, scope).require(result)
+    return Expectation(step, definition, scope).require(leaf(step, definition, scope))
 
 
 def _runbook(step: Step, definition: Definition, scope: Scope) -> StepResult:
@@ -57,17 +54,24 @@ def _runbook(step: Step, definition: Definition, scope: Scope) -> StepResult:
 
 
 def _script(step: Step, definition: Definition, scope: Scope) -> StepResult:
-    return run_script(
-        step,
-        definition.target,
-        [scope.text(argument) for argument in definition.args],
+    run = partial(
+        run_script,
+        path=definition.target,
+        args=[scope.text(argument) for argument in definition.args],
         inputs=scope.inputs_for(definition.set_),
         rerunnable=definition.rerunnable,
     )
+    # Never after a rejection, nor when it was cut off.
+    return _with_further_tries(step, definition, run, after=(ScriptFailed,))
 
 
 def _download(step: Step, definition: Definition, scope: Scope) -> StepResult:
-    return run_download(step, scope.text(definition.target).strip(), scope.text(definition.to))
+    link, to = scope.text(definition.target).strip(), scope.text(definition.to)
+    if definition.retries:
+        # Asked first, so that a no is not taken for a failed try.
+        require_approval(step, download_question(step.run.project, step.run.settings, link, to))
+    run = partial(run_download, link=link, to=to)
+    return _with_further_tries(step, definition, run, after=(StepFailed, BackendError))
 
 
 def _notify(step: Step, definition: Definition, scope: Scope) -> StepResult:
@@ -82,19 +86,19 @@ def _approve(step: Step, definition: Definition, scope: Scope) -> StepResult:
 
 
 def _with_further_tries(
-    step: Step, definition: Definition, work: Callable[[Step], StepResult]
+    step: Step,
+    definition: Definition,
+    work: Callable[[Step], StepResult],
+    after: tuple[type[SortieError], ...],
 ) -> StepResult:
-    """Each try is a task of its own, as a script may start only once in each.
-
-    Only a plain failure is tried again: never a rejection, or a script that was cut off.
-    """
+    """Each try is a task of its own, as a script may start only once in each."""
     if not definition.retries:
         return work(step)
 
     def one_try(own: Step) -> StepResult:
         try:
             return work(own)
-        except (ScriptFailed, BackendError) as error:
+        except after as error:
             return StepResult(ok=False, reason=str(error), failed=True)
 
     result = StepResult()

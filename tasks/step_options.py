@@ -1,6 +1,5 @@
 """What a job's step says about how to ask, in the terms of the tasks that do it."""
 
-
 from ..bridge.backend import ChatOptions
 from ..graph.model import Routed
 from ..graph.model import Step as Definition

@@ -58,6 +58,7 @@ def test_300_suppliers_are_rated_in_12_messages_and_next_week_in_one(sortie, mod
         assert {step["state"] for step in ended["steps"]} == {"completed"}
         return sum("Rate the risk" in sent.text for sent in model.received), len(model.received)
 
+    sortie("login", "--backend", "m365")
     sortie("new", "risk", "--from", "supplier-risk")
     assert week("2027-03-01", late=()) == (12, 13)
     assert "No supplier was rated high." in words_in(folder / "Work/supplier-risk-2027-03-01.docx")

@@ -7,6 +7,7 @@ import pytest
 
 from sortie.bridge.rehearsal import Answer
 from sortie.graph.kinds import KINDS
+from support.browser import needs_browser
 from support.command import fenced_json, wait_for
 from support.jobs import by_words, rows_in, states, verdict
 
@@ -264,6 +265,26 @@ def test_a_script_as_judge_and_a_script_that_is_tried_again(run, model, folder):
       b: {needs: a, script: Scripts/flaky.py, retries: 5}""")
     assert "Too short." in prompts(model)[1]
     assert (folder.read("a.md"), folder.read("tries")) == ("Longer\n", "xxx")
+
+
+def test_a_judging_script_that_gives_no_verdict_does_not_lose_the_answer(sortie, model, folder):
+    folder.write("Scripts/judge.py", "print('Fine.')")
+    folder.write(
+        "Runbooks/it.job.yaml", "steps: {a: {ask: Go, expect: {script: Scripts/judge.py}}}"
+    )
+    model.play(["Paid for"])
+    run_id = sortie.json("run", "it", code=3)["id"]
+    assert "no verdict" in sortie.json("reject", run_id, code=1)["error"]
+    sortie("retry", run_id, code=3)
+    assert sortie.json("approve", run_id)["messages_sent"] == 1
+
+
+@needs_browser
+def test_a_download_is_tried_again(run, sortie, model):
+    sortie("login", "--backend", "m365")
+    link = model.serve_file("rows.xlsx", b"no workbook")
+    failed = run(f"steps: {{get: {{download: '{link}', retries: 1}}}}", code=1)
+    assert "It failed 2 times" in failed["error"]
 
 
 def test_a_timeout_that_may_fail_takes_the_other_branch(run, model, folder):
