@@ -21,6 +21,12 @@ COMMANDS: dict[str, list[tuple[str, str, str]]] = {
         ("login", "account:login", "Sign in to Copilot."),
         ("doctor", "doctor:doctor", "Find out what is wrong, and how to mend it."),
         ("config", "config:config", "Show or change settings."),
+        ("migrate", "migrate:migrate", "Take over from StreamHub."),
+        (
+            "completion",
+            "completion:completion",
+            "Print a script that completes commands in a shell.",
+        ),
     ],
     "Write": [
         ("init", "files:init", "Start a project."),
@@ -33,6 +39,18 @@ COMMANDS: dict[str, list[tuple[str, str, str]]] = {
     "Run": [
         ("run", "running:run", "Run a runbook, fetch, chain, job or script."),
         ("ask", "asking:ask", "Ask one question."),
+    ],
+    "Work on code": [
+        ("review", "review:review", "Review code, and report verified findings."),
+        ("task", "task:task", "Let the model work on the project's files."),
+        ("chat", "chat.command:chat", "Work with the coding agent, turn by turn."),
+        ("mcp", "mcp.command:mcp", "Serve Sortie's tools to an editor or an agent, over MCP."),
+    ],
+    "Schedule": [
+        ("deploy", "deploying:deploy", "Switch on a project's schedules."),
+        ("undeploy", "deploying:undeploy", "Switch them off."),
+        ("schedules", "deploying:schedules", "List the coming times."),
+        ("autostart", "deploying:autostart", "Start the service when you log on."),
     ],
     "Follow and steer": [
         ("runs", "history:runs", "List recent runs."),
@@ -103,14 +121,14 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 def _dispatch(tokens: list[str]) -> int:
     app = build_app()
     try:
-        return app(_arranged(app, tokens), exit_on_error=False, print_error=False) or 0
+        return app(arranged(app, tokens), exit_on_error=False, print_error=False) or 0
     except CycloptsError as error:
         name = " ".join(error.command_chain or ())
         help_command = f"sortie {name} --help" if name else "sortie --help"
         raise InvalidInput(str(error), way_out=f"See `{help_command}`.") from error
 
 
-def _arranged(app: App, tokens: list[str]) -> list[str]:
+def arranged(app: App, tokens: list[str]) -> list[str]:
     """The command first, and without the shared options that it does not take."""
     rest, shared = list[str](), list[tuple[str, list[str]]]()
     remaining = iter(tokens)

@@ -51,6 +51,7 @@ def server_variables(home: ServiceHome, url: str) -> dict[str, str]:
         # A question with its attachments is a parameter.
         "PREFECT_SERVER_API_MAX_PARAMETER_SIZE": str(8 * 2**20),
         "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,orphans",
+        "PREFECT_SERVER_LOG_RETRYABLE_ERRORS": "true",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         "PREFECT_UI_STATIC_DIRECTORY": str(home.prefect / "ui"),
     }

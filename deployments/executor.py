@@ -5,12 +5,14 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from prefect import Flow
 from prefect.client.schemas import FlowRun
+from prefect.context import SyncClientContext
 from prefect.exceptions import Abort, Pause
 
 from ..flows import all_flows
@@ -58,6 +60,11 @@ class Executor:
         self._keeper = Keeper(self._api, home, self._ring)
 
     def run(self) -> None:
+        # One client for all runs: a new one would cost each a TLS set-up and a CSRF token.
+        with SyncClientContext():
+            self._serve()
+
+    def _serve(self) -> None:
         for note in settle_interrupted(load_settings()):
             log.warning("%s", note)
         while not (self._server_is_shared or self._api.is_ready()):
@@ -115,8 +122,8 @@ class Executor:
         if crowded and not is_followed(self._home.home, run["id"]):
             self._runs_are_queued = True
         elif self._api.set_state(run["id"], "PENDING", "Pending"):
-            flow = self._flows[kind_of(run)]
-            thread = threading.Thread(target=self._carry_out, args=(flow, run["id"]), daemon=True)
+            work = (self._carry_out, self._flows[kind_of(run)], run["id"])
+            thread = threading.Thread(target=copy_context().run, args=work, daemon=True)
             self._active[run["id"]] = _Active(thread, new_stop_signal(run["id"]))
             thread.start()
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlmodel import col, func, select, update
+from sqlmodel import col, func, insert, select, update
 
 from .database import Store
 from .tables import Event, RunRecord
@@ -50,8 +50,8 @@ class Runs(Store):
 
 class Events(Store):
     def add(self, run_id: str, step: str, kind: EventKind, text: str) -> None:
-        with self._session() as session:
-            session.add(Event(run_id=run_id, step=step, kind=kind, text=text, at=time.time()))
+        values = {"run_id": run_id, "step": step, "kind": kind, "text": text, "at": time.time()}
+        self._write(insert(Event), values, at_once=False)
 
     def after(self, run_id: str, event_id: int = 0) -> Sequence[Event]:
         query = select(Event).filter_by(run_id=run_id).where(col(Event.id) > event_id)

@@ -20,8 +20,7 @@ class Sends(Store):
             session.add(send)
 
     def change(self, send: Send, **values: Any) -> None:
-        with self._session() as session:
-            session.exec(update(Send).filter_by(id=send.id).values(**values))
+        self._write(update(Send).filter_by(id=send.id), values, at_once=set(values) != {"partial"})
         send.sqlmodel_update(values)
 
     def discard(self, send: Send) -> None:

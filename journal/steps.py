@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlmodel import col, select, update
+from sqlmodel import col, insert, select, update
 
 from .. import exact_json
 from ..models import StepResult
@@ -51,8 +51,7 @@ class Steps(Store):
             name=name,
             value=exact_json.dumps(value),
         )
-        with self._session() as session:
-            session.add(memo)
+        self._write(insert(Memo), memo.model_dump())
         return memo
 
 

@@ -1,5 +1,7 @@
 """Nothing fails silently: whoever is not following a run hears how it ended, or why it waits."""
 
+import hashlib
+import threading
 from datetime import timedelta
 
 from prefect.logging import get_run_logger
@@ -15,6 +17,7 @@ from .run import Run
 
 # A parked run looks again every few minutes, and fifty runs may meet the same limit.
 REPEAT_AFTER = timedelta(hours=12)
+_deciding = threading.Lock()
 
 
 def alert_ending(run: Run, outcome: Outcome, error: str) -> None:
@@ -52,16 +55,24 @@ def alert_no_start(settings: Settings, name: str, run_id: str, error: str) -> No
 
 
 def _alert(run: Run, what: str, body: str, contents: str = "", *, once: str = "") -> None:
-    kept, key = run.journal.kept, f"alerted:{once}"
-    if run.attended or (once and kept.get("", key, REPEAT_AFTER)):
+    if run.attended or (once and not _is_news(run, once)):
         return
-    if once:
-        kept.put("", key, True)
     name = f"{run.name} ({run.folder.name})" if run.folder else run.name
     body = _with_contents(run.settings, body, contents)
     for failure in send_notification(run.settings, f"Sortie: {name} {what}", body).failures:
         get_run_logger().warning("%s", failure)
         run.journal.events.add(run.id, "", "note", str(failure))
+
+
+def _is_news(run: Run, subject: str) -> bool:
+    """Not if the same people were told of it lately."""
+    addresses = [url.get_secret_value() for url in run.settings.notify.urls]
+    key = "alerted:" + hashlib.sha256(ascii((subject, addresses)).encode()).hexdigest()
+    with _deciding:
+        if run.journal.kept.get("", key, REPEAT_AFTER):
+            return False
+        run.journal.kept.put("", key, True)
+        return True
 
 
 def _with_contents(settings: Settings, body: str, contents: str) -> str:

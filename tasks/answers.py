@@ -9,7 +9,6 @@ from ..errors import InvalidInput, SaveFailed
 from ..models import Citation, Reply, StepResult
 from ..workspace.atomic import write_together
 from ..workspace.results import Receipt, digest, fresh_answer, receipt_path
-from ..workspace.retention import apply_retention
 from ..workspace.runbook import host_of
 from .brief import Brief
 from .conversation import Conversation
@@ -95,8 +94,6 @@ def save_answer(
     write_together({**records, **exports, output: content})
     for path in (output, *exports):
         step.output(project.relative(path))
-    if removed := apply_retention(project, run.settings.retention):
-        step.log(f"Removed {len(removed)} old records, as the retention settings say.")
     return project.relative(output)
 
 

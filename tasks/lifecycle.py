@@ -15,6 +15,7 @@ from ..journal.runs import Outcome
 from ..journal.tables import RunRecord
 from ..settings import load_settings
 from ..workspace.project import Project
+from ..workspace.retention import apply_retention
 from .alerts import alert_ending, alert_no_start
 from .change_set import prune_change_sets
 from .run import Run, stop_signal
@@ -60,8 +61,9 @@ def open_run(request: RunRequest) -> Run:
 def close_run(run: Run, outcome: Outcome, error: str) -> None:
     alert_ending(run, outcome, error)
     run.journal.runs.end(run.id, outcome, error)
-    if run.folder:
-        with suppress(SortieError, OSError):  # Old undo sets can wait for the next run.
+    if run.folder and not run.trial:
+        with suppress(SortieError, OSError):  # Old records can wait for the next run.
+            apply_retention(run.folder, run.settings.retention)
             prune_change_sets(run.settings, run.folder)
 
 

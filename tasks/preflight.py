@@ -10,7 +10,6 @@ from ..workspace.paths import nearest
 from ..workspace.project import Entry, Project
 from ..workspace.runbook import Runbook, load_runbook
 from .draft import draft_of, times_for
-from .graph_files import graph_problems
 
 Check = Callable[[Project, Entry, Settings, Mapping[str, str], datetime], list[Problem]]
 
@@ -56,6 +55,15 @@ def _stray_values(runbook: Runbook, values: Mapping[str, str]) -> Iterator[Probl
         else:
             way_out = f"Write {{{{{key}}}}} in the prompt, or leave the value out."
         yield runbook.problem(key, f"a value is set for `{key}`, which is not used", way_out)
+
+
+def graph_problems(
+    project: Project, entry: Entry, settings: Settings, values: Mapping[str, str], clock: datetime
+) -> list[Problem]:
+    """Imported late, to spare a lone runbook the wait."""
+    from . import graph_files
+
+    return graph_files.graph_problems(project, entry, settings, values, clock)
 
 
 CHECKS: dict[FileKind, Check] = {

@@ -81,8 +81,12 @@ def real(path: Path) -> Path:
 
 def children(folder: Path) -> list[Path]:
     """What a folder holds, by name. A folder that is missing or unreadable holds nothing."""
+    return [folder / name for name in _names_in(folder)]
+
+
+def _names_in(folder: Path) -> list[str]:
     try:
-        return sorted(folder.iterdir())
+        return sorted(os.listdir(folder))  # noqa: PTH208 (a Path for each name is slow)
     except OSError:
         return []
 
@@ -91,9 +95,9 @@ def locate(root: Path, names: Sequence[str]) -> Path:
     """The path as it is spelled on disk, as far as it exists. An exact spelling wins."""
     path = root
     for name in names:
-        folded = fold(name)
-        alike = [child.name for child in children(path) if fold(child.name) == folded]
-        path /= name if name in alike or not alike else alike[0]
+        present, folded = _names_in(path), fold(name)
+        alike = (other for other in present if fold(other) == folded)
+        path /= name if name in present else next(alike, name)
     return path
 
 
