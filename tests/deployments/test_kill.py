@@ -1,0 +1,120 @@
+"""kill -9 at seeded points. `--kill-rounds 100` makes it a soak, and prints the figures."""
+
+import json
+import random
+import re
+from collections import Counter
+
+import psutil
+import pytest
+
+from sortie.bridge.rehearsal import Answer
+from support.browser import needs_browser
+from support.command import ProjectFolder, wait_for
+from support.kill_rounds import VICTIMS, Scenario, play_round
+
+
+class Chain(Scenario):
+    command = ("run", "six", "--yes")
+    prompts = 4
+    scripts = ("first", "second")
+
+    def set_up(self):
+        for name in ("a", "b", "d"):
+            self.folder.write(f"Runbooks/{name}.runbook.md", f"Give the value <{name}>.")
+        self.folder.write("Runbooks/c.prompt.md", "Give the value <c>.")
+        self.folder.write(
+            "Runbooks/six.chain.md",
+            "1. runbook: a\n2. script: Scripts/mark.py first\n3. runbook: b with Work/first.txt\n"
+            "4. fetch: c\n5. script: Scripts/mark.py second\n6. runbook: d\n",
+        )
+
+    def answer(self, text):
+        return self._value(re.search(r"value <(\w)>", text)[1])
+
+    def outputs(self):
+        files = {"a": "a.json", "b": "b.json", "c": "c.md", "d": "d.json"}
+        return {
+            f"Runbooks/Exports/{file}": self._value(name) + "\n" for name, file in files.items()
+        }
+
+    def _value(self, name):
+        return json.dumps({"value": name * 500})
+
+
+class Job(Scenario):
+    command = ("run", "graph", "--yes")
+    prompts = 6
+    scripts = ("beside",)
+
+    def set_up(self):
+        self.folder.write(
+            "Runbooks/graph.job.yaml",
+            """\
+steps:
+  items: {each: "['x', 'y', 'z']", ask: "Echo <{{ item }}>"}
+  beside: {script: Scripts/mark.py, args: [beside]}
+  branch: {ask: "Echo <branch>"}
+  loop:
+    needs: [items]
+    repeat: {max: 3, until: "'2' in draft.text"}
+    steps:
+      draft: {ask: "Echo <round {{ round }}>"}
+  all:
+    needs: [loop, branch, beside]
+    write: Work/all.txt
+    data: "{{ items.data | join }} {{ branch.text }} {{ loop.text }}"
+""",
+        )
+
+    def answer(self, text):
+        return re.search(r"Echo <(.*?)>", text)[1]
+
+    def outputs(self):
+        return {"Work/all.txt": "xyz branch round 2\n"}
+
+
+SCENARIOS = [Chain, Job]
+
+
+@pytest.mark.timeout(0)
+def test_runs_survive_being_killed(own_sortie, model, tmp_path, pytestconfig, capsys):
+    rounds, seed = pytestconfig.getoption("kill_rounds"), pytestconfig.getoption("kill_seed")
+    rng = random.Random(seed)
+    own_sortie("up")
+    figures = Counter()
+    for number in range(rounds):
+        scenario = SCENARIOS[number % len(SCENARIOS)]
+        # Shifted on each pass, so that every scenario meets every victim.
+        victim = list(VICTIMS)[(number + number // len(SCENARIOS)) % len(VICTIMS)]
+        played = scenario(ProjectFolder(tmp_path / f"round-{number}"))
+        print(f"round {number}, seed {seed}: {scenario.__name__}, killing {victim}")
+        ending = play_round(own_sortie, model, played, victim, rng)
+        figures.update(
+            {
+                (scenario.__name__, "rounds"): 1,
+                (scenario.__name__, ending.state): 1,
+                (scenario.__name__, "sent again"): ending.sent_again,
+            }
+        )
+    with capsys.disabled():
+        print("\nKill test:", ", ".join(f"{' '.join(k)} {n}" for k, n in sorted(figures.items())))
+
+
+@needs_browser
+def test_a_reply_in_flight_is_read_from_the_browser_that_outlived_the_service(
+    own_sortie, model, folder
+):
+    reply = json.dumps({"value": "slow " * 60})
+    folder.write("Runbooks/slow.runbook.md", "Give the value.")
+    own_sortie.configure(backend="m365")
+    model.play([Answer(reply, pace=0.3)])
+    run_id = own_sortie.json("run", "slow", "--detach")["id"]
+    wait_for(lambda: model.received)
+
+    psutil.Process(own_sortie.service.home.living("executor").pid).kill()
+
+    assert model.received[0].ended is None
+    run = own_sortie.json("wait", run_id)
+    assert folder.read("Runbooks/Exports/slow.json") == reply + "\n"
+    assert (len(model.received), run["messages_sent"]) == (1, 1)
