@@ -1,20 +1,220 @@
-"""Keeps deployed projects' schedules as their files say, inside the executor."""
+"""Keeps deployed projects' schedules as their files say, and lets their runs start in turn."""
 
+import logging
+import threading
+import time
+from collections import defaultdict
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import partial
 
-from ..api import Api, Json
+from ...clock import to_minute
+from ...errors import SortieError
+from ...workspace.project import Project
+from ...workspace.streamhub.schedule_list import record_firing
+from ..api import Api, Json, NotFound, Unreachable
 from ..home import ServiceHome
+from ..views import state_of
+from .ledger import Applied, Deployed, Ledger, editing, read_ledger
+from .notices import Notices
+from .observer import Observer
+from .runs import (
+    UNDER_WAY,
+    WATCHED,
+    in_states,
+    is_timed,
+    is_unstarted,
+    name_of,
+    runs_of,
+    schedule_of,
+    skip,
+    slot_of,
+)
+from .slots import Reckoning
+from .timing import HEADER, INSTANT, Timing, slots_after
+from .upkeep import refresh
+
+log = logging.getLogger(__name__)
+
+LONG_PARKED = timedelta(hours=24)
+REMIND_EVERY_SEC = 3600
+RETRY_SEC = 10
 
 
 class Keeper:
     def __init__(self, api: Api, home: ServiceHome, ring: Callable[[], None]) -> None:
-        self._api, self._home, self._ring = api, home, ring
+        self._api = api
+        self._home = home
+        self._ring = ring
+        self._notices = Notices(home)
+        self._observer = Observer(api, home, ring)
+        self._thread = threading.Thread(target=self._observer.run, name="schedules", daemon=True)
+        self._chosen = set[str]()
+        """The runs whose slots are wanted. They start when it is their turn."""
+        self._write_backs: list[tuple[set[str], Callable[[], None]]] = []
+        """Each waits for its runs to start, since a `once` that is written off loses its plan."""
+        self._remind_at = self._retry_at = 0.0
 
     def start(self) -> None:
-        """No project can be deployed yet, so there is nothing to watch."""
+        self._thread.start()
 
     def stop(self) -> None:
-        """There is no thread to end."""
+        self._observer.stop()
+        if self._thread.is_alive():
+            self._thread.join(timeout=5)
 
     def admit(self, due: list[Json]) -> list[Json]:
-        return due
+        """Those of the due runs that may start now. Call it every round, also with none."""
+        ours = [
+            run for run in due if is_unstarted(run) and (is_timed(run) or WATCHED in run["tags"])
+        ]
+        held = {run["id"] for run in ours}
+        if time.monotonic() >= self._retry_at:
+            try:
+                held -= self._let_in(ours)
+                self._remind()
+            except Unreachable:
+                raise
+            except Exception:
+                # Runs that were started by hand must not suffer from it.
+                log.exception("The schedules could not be kept.")
+                self._retry_at = time.monotonic() + RETRY_SEC
+        return [run for run in due if run["id"] not in held]
+
+    def _let_in(self, runs: list[Json]) -> set[str]:
+        ledger = read_ledger(self._home.home)
+        self._observer.follow(frozenset(ledger))
+        self._chosen &= {run["id"] for run in runs}
+        self._write_back_started()
+        queues = defaultdict[tuple[str, str], list[Json]](list)
+        for run in sorted(runs, key=slot_of):
+            source = schedule_of(run) if is_timed(run) else WATCHED
+            queues[run["deployment_id"], source].append(run)
+        timed = {id_: queue for (id_, source), queue in queues.items() if not source}
+        now = datetime.now(UTC)
+        behind = [root for root, project in ledger.items() if self._is_behind(project, timed, now)]
+        if behind:
+            with editing(self._home) as ledger:
+                for root in filter(ledger.__contains__, behind):
+                    self._settle(ledger[root], timed)
+            self._ring()
+        turns = (self._next_of(queue, source, ledger) for (_, source), queue in queues.items())
+        return {run["id"] for run in turns if run}
+
+    def _write_back_started(self) -> None:
+        ready = [write for ids, write in self._write_backs if not ids & self._chosen]
+        self._write_backs = [each for each in self._write_backs if each[0] & self._chosen]
+        for write in ready:
+            with self._home.lock("schedules"):
+                write()
+
+    def _is_behind(self, project: Deployed, timed: dict[str, list[Json]], now: datetime) -> bool:
+        return any(self._first_open(each, timed, now) for each in project.applied.values())
+
+    def _first_open(
+        self, applied: Applied, timed: dict[str, list[Json]], now: datetime
+    ) -> datetime | None:
+        """The oldest slot to deal with, if one has come that is not dealt with."""
+        runs = timed.get(applied.deployment_id, [])
+        passed = [applied.due] if applied.due and applied.due <= now else []
+        if passed or any(run["id"] not in self._chosen for run in runs):
+            return min([*passed, *map(slot_of, runs)])
+        return None
+
+    def _settle(self, deployed: Deployed, timed: dict[str, list[Json]]) -> None:
+        # After sleep, the files or their owner may have changed unseen.
+        project, now = refresh(self._api, self._home, deployed), datetime.now(UTC)
+        for applied in list(deployed.applied.values()):
+            if (first := self._first_open(applied, timed, now)) is None:
+                continue
+            self._chosen -= {run["id"] for run in timed.get(applied.deployment_id, [])}
+            try:
+                chosen = Reckoning(self._api, self._notices, applied, now).settle(first)
+            except NotFound:  # Deleted in the dashboard, while its file still asks for it.
+                applied.due = next(slots_after(applied.plan.timings, now), None)
+                refresh(self._api, self._home, deployed, everything=True)
+                return
+            self._chosen.update(chosen)
+            if project:
+                write = partial(_write_back, project, applied, first, now, ran=bool(chosen))
+                self._write_backs.append((set(chosen), write))
+
+    def _next_of(self, queue: list[Json], source: str, ledger: Ledger) -> Json | None:
+        """Runs of one file go one at a time and oldest first, so that the newest result stays."""
+        deployment_id = queue[0]["deployment_id"]
+        plans = {
+            applied.deployment_id: applied.plan
+            for project in ledger.values()
+            for applied in project.applied.values()
+        }
+        plan = plans.get(deployment_id)
+        if deployment_id and source not in ("", WATCHED):
+            for run in queue[:-1]:
+                skip(self._api, run, "Its time was missed, and a later run takes its place.")
+            queue = queue[-1:]
+        elif plan is None:
+            for run in queue:
+                skip(self._api, run, "Its file is no longer deployed here.")
+            return None
+        elif not source:
+            queue = [run for run in queue if run["id"] in self._chosen]
+        if not queue or self._api.get(f"/deployments/{deployment_id}")["paused"]:
+            return None
+        run, unfinished = queue[0], in_states(*UNDER_WAY, "SCHEDULED", "PAUSED")
+        due = {"expected_start_time": {"before_": datetime.now(UTC).isoformat()}}
+        others = runs_of(self._api, deployment_id, unfinished | due)
+        if any(other["state_type"] in UNDER_WAY for other in others):
+            return None
+        twin = next((other for other in others if _is_parked_twin(other, run)), None)
+        if twin is None:
+            return run
+        if source != WATCHED and (source or not plan or plan.catch_up != "all"):
+            why = f"Run {twin['id'][:8]} has not ended: it is {_state_in_words(twin)}."
+            skip(self._api, run, why)
+            self._notices.tell(f"{name_of(run)} was skipped", why, daily=f"twin {twin['id']}")
+        return None
+
+    def _remind(self) -> None:
+        if time.monotonic() < self._remind_at:
+            return
+        self._remind_at = time.monotonic() + REMIND_EVERY_SEC
+        long_ago = (datetime.now(UTC) - LONG_PARKED).isoformat()
+        criteria = {"tags": {"all_": [self._home.tag]}, "start_time": {"before_": long_ago}}
+        query = {"flow_runs": criteria | in_states("SCHEDULED", "PAUSED")}
+        for run in self._api.find("flow_runs", query):
+            if state_of(run).startswith("waiting_"):
+                since = to_minute(datetime.fromisoformat(run["start_time"]))
+                body = f"It began at {since}. `sortie inspect {run['id'][:8]}` shows it."
+                title = f"{name_of(run)} is still {_state_in_words(run)}"
+                self._notices.tell(title, body, daily=f"parked {run['id']}")
+
+
+def _is_parked_twin(other: Json, run: Json) -> bool:
+    def work(each: Json) -> list[object]:
+        return [each["parameters"].get(name) or None for name in ("inputs", "limit", "until")]
+
+    return not is_unstarted(other) and work(other) == work(run)
+
+
+def _state_in_words(run: Json) -> str:
+    return state_of(run).replace("waiting_", "waiting for ").replace("_", "-")
+
+
+def _write_back(
+    project: Project, applied: Applied, first: datetime, now: datetime, *, ran: bool
+) -> None:
+    """Update the entries of schedules.json whose time came."""
+    entries = defaultdict[str, list[Timing]](list)
+    for timing in applied.plan.timings:
+        if timing.source != HEADER:
+            entries[timing.source].append(timing)
+    next_runs = {
+        id_: next(slots_after(timings, now), None)
+        for id_, timings in entries.items()
+        if (slot := next(slots_after(timings, first - INSTANT), None)) and slot <= now
+    }
+    try:
+        if next_runs:
+            record_firing(project, next_runs, now, ran=ran)
+    except SortieError as error:
+        log.warning("%s", error)

@@ -1,0 +1,165 @@
+"""Commands for what runs by itself."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from ..clock import now, parse_moment
+from ..deployments.home import ServiceHome
+from ..deployments.schedules import deploying
+from ..deployments.schedules.approvals import Need, open_needs
+from ..deployments.schedules.at_login import login_command
+from ..deployments.schedules.ledger import read_ledger
+from ..deployments.service import Service
+from ..errors import InvalidFile, InvalidInput
+from ..journal import open_journal
+from ..settings import Settings, default_home, load_settings
+from ..system.autostart import has_autostart, set_autostart
+from ..tasks.approval import approve_in_advance
+from ..workspace.paths import real
+from ..workspace.project import Project
+from ..workspace.streamhub.schedule_list import is_in_use
+from . import console
+from .connect import connect
+from .options import HERE, Folder, Json
+
+MOST_TIMES = 10_000
+
+TakeOver = Annotated[bool, Parameter(help="Move the schedules here from another computer.")]
+
+
+def deploy(
+    *,
+    yes: Annotated[bool, Parameter(help="Approve the ordinary scripts and downloads.")] = False,
+    take_over: TakeOver = False,
+    folder: Folder = HERE,
+    json: Json = False,
+) -> None:
+    settings = load_settings()
+    project = Project.open(folder, settings)
+    reading = deploying.check_deployable(project, settings, take_over=take_over)
+    if reading.other_errors:
+        raise InvalidFile(list(dict.fromkeys(reading.other_errors)))
+    if not reading.plans:
+        raise InvalidInput(
+            f"There is nothing to deploy in {project.root}.",
+            way_out="Name your project's folder with -C, or add a file with `sortie new`.",
+        )
+    for warning in dict.fromkeys(reading.warnings):
+        console.tell(str(warning), "yellow")
+    scheduled = [plan for plan in reading.plans.values() if plan.starts_itself]
+    unapproved = collect(project, settings, open_needs(project, settings, scheduled), yes=yes)
+    client = connect(settings)
+    deploying.deploy(client, project, reading)
+    coming = deploying.coming(project, settings, now(), 1, client.api)[0]
+    if json:
+        schedules = [asdict(each) for each in coming]
+        console.say_json(
+            {"project": str(project.root), "schedules": schedules, "will_ask": unapproved}
+        )
+    else:
+        console.say(f"Deployed {project.name}. Edits to its files apply by themselves.", "green")
+        _describe(coming)
+    if unapproved:
+        lines = "".join(f"\n  {title}" for title in unapproved)
+        console.tell(f"Runs will stop and wait for your approval of:{lines}", "yellow")
+    if is_in_use(project):
+        advice = "If StreamHub still runs, it fires schedules.json too. `sortie migrate` ends that."
+        console.tell(advice, "yellow")
+    if coming and not has_autostart(_entry_name()):
+        console.tell("`sortie autostart on` keeps this going after the computer restarts.")
+
+
+def undeploy(*, folder: Folder = HERE, json: Json = False) -> None:
+    settings, root = load_settings(), real(folder.expanduser())
+    was_deployed = root in read_ledger(settings.home)
+    given_back = deploying.undeploy(connect(settings), root) if was_deployed else 0
+    if json:
+        console.say_json({"was_deployed": was_deployed, "given_back": given_back})
+    elif was_deployed:
+        back = f" Schedules given back to StreamHub: {given_back}." if given_back else ""
+        console.say(f"Nothing in {root.name} starts by itself any more.{back}")
+    else:
+        console.say(f"{root} is not deployed.")
+
+
+def schedules(
+    *,
+    after: Annotated[str, Parameter(help="List the times after this one, not after now.")] = "",
+    count: Annotated[int, Parameter(help="How many times to list for each.")] = 3,
+    folder: Folder = HERE,
+    json: Json = False,
+) -> int:
+    if not 1 <= count <= MOST_TIMES:
+        raise InvalidInput(f"it must be from 1 to {MOST_TIMES:,}", place="--count")
+    settings = load_settings()
+    project, service = Project.open(folder, settings), Service(settings.home)
+    api = service.api(port) if (port := service.port()) else None
+    moment = parse_moment(after, "--after")
+    coming, reading = deploying.coming(project, settings, moment, count, api)
+    for problem in dict.fromkeys(reading.errors + reading.warnings):
+        console.tell(str(problem), "red" if problem.severity == "error" else "yellow")
+    if json:
+        console.say_json([asdict(each) for each in coming])
+    else:
+        _describe(coming)
+    if coming and project.root not in read_ledger(settings.home):
+        console.tell("None of this runs here until `sortie deploy`.", "yellow")
+    return InvalidInput.exit_code if reading.errors else 0
+
+
+def autostart(
+    switch: Annotated[
+        Literal["on", "off"] | None, Parameter(help="Leave it out to see which it is.")
+    ] = None,
+    /,
+    *,
+    json: Json = False,
+) -> None:
+    name, place = _entry_name(), None
+    if switch:
+        place = set_autostart(name, login_command(default_home()) if switch == "on" else None)
+    is_on = has_autostart(name)
+    if json:
+        console.say_json({"autostart": is_on, "entry": place})
+    else:
+        console.say(f"Sortie {'starts' if is_on else 'does not start'} when you sign in.")
+        if is_on and place:
+            console.tell(f"The entry is {place}", "dim")
+
+
+def collect(project: Project, settings: Settings, needs: Sequence[Need], *, yes: bool) -> list[str]:
+    """Ask for the approvals that can be given ahead. Gives the titles of all others."""
+    journal, unapproved = open_journal(settings.home), list[str]()
+    for need in needs:
+        question, by = need.question, ""
+        if question and yes and question.ordinary:
+            by = "--yes"
+        elif question and console.can_ask():
+            console.tell(question.detail)
+            console.tell(question.title, "bold")
+            by = "the terminal" if console.confirm("Approve it until it changes?") else ""
+        if question and by:
+            approve_in_advance(journal, str(project.root), question, by)
+            console.tell(f"Approved: {need.title}")
+        else:
+            unapproved.append(need.title)
+    return unapproved
+
+
+def _entry_name() -> str:
+    """Each home has an entry of its own."""
+    return "sortie-" + ServiceHome(default_home()).tag.partition(":")[2]
+
+
+def _describe(coming: Sequence[deploying.Coming]) -> None:
+    for each in coming:
+        console.say(f"{each.name} ({each.kind}){': paused' if each.paused else ''}", "bold")
+        for time in each.next:
+            console.say(f"  {time[:10]} {time[11:16]} (UTC{time[19:]})")
+        if each.watch:
+            console.say(f"  when a file arrives or changes: {', '.join(each.watch)}")
+    if not coming:
+        console.say("Nothing starts by itself. Add a header line such as `cron: 30 7 * * 1-5`.")

@@ -1,0 +1,19 @@
+"""What autostart runs: `python -m … HOME` starts that home's service and ends."""
+
+import os
+import sys
+from pathlib import Path
+
+from ..service import Service
+
+
+def login_command(home: Path) -> list[str]:
+    return [sys.executable, "-P", "-m", f"{__package__}.at_login", str(home)]
+
+
+if __name__ == "__main__":
+    os.environ["SORTIE_HOME"] = sys.argv[1]
+    if (python := Path(sys.executable)).name.lower() == "pythonw.exe":
+        # The service needs a hidden console, or each script would open a window of its own.
+        sys.executable = str(python.with_name("python.exe"))
+    Service(Path(sys.argv[1])).ensure_running()

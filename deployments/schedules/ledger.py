@@ -1,0 +1,99 @@
+"""Which projects this home has deployed, with their last good plans."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from ...journal import open_journal
+from ...settings import Settings
+from ...workspace.schedule import CatchUp
+from ..home import ServiceHome
+from ..registry import Deployment
+from .timing import Timing
+
+FILE_INPUT = "file"
+"""The input in which a job gets the watched file that started it."""
+
+_KEY = "schedules:projects"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A deployment, and what starts it."""
+
+    deployment: Deployment
+    title: str
+    timings: tuple[Timing, ...] = ()
+    catch_up: CatchUp = "latest"
+    watch: tuple[str, ...] = ()
+    parameters: dict[str, str] = field(default_factory=dict[str, str])
+
+    @property
+    def starts_itself(self) -> bool:
+        return bool(self.timings or self.watch)
+
+
+@dataclass
+class Applied:
+    """A plan that the server has."""
+
+    plan: Plan
+    deployment_id: str
+    due: datetime | None = None
+    """The first slot that has not been dealt with."""
+
+
+@dataclass
+class Deployed:
+    root: Path
+    applied: dict[str, Applied] = field(default_factory=dict[str, Applied])
+    problems: list[str] = field(default_factory=list[str])
+
+    @property
+    def plans(self) -> dict[str, Plan]:
+        return {key: each.plan for key, each in self.applied.items()}
+
+    @property
+    def scheduled(self) -> list[str]:
+        return [key for key, each in self.applied.items() if each.plan.starts_itself]
+
+
+Ledger = dict[Path, Deployed]
+
+
+def read_ledger(home: Path) -> Ledger:
+    stored = open_journal(home).kept.get("", _KEY) or []
+    return {project.root: project for project in _adapter().validate_python(stored)}
+
+
+@contextmanager
+def editing(home: ServiceHome) -> Generator[Ledger]:
+    """Commands and the service take turns. What was done before an error is saved too."""
+    with home.lock("schedules"):
+        ledger = read_ledger(home.home)
+        before = _stored(ledger)
+        try:
+            yield ledger
+        finally:
+            if (after := _stored(ledger)) != before:
+                open_journal(home.home).kept.put("", _KEY, after)
+
+
+def problems(settings: Settings) -> list[str]:
+    """What keeps deployed projects' schedules from being as their files say."""
+    projects = read_ledger(settings.home).values()
+    return [f"{project.root.name}: {text}" for project in projects for text in project.problems]
+
+
+def _stored(ledger: Ledger) -> object:
+    return _adapter().dump_python(list(ledger.values()), mode="json")
+
+
+@cache
+def _adapter() -> TypeAdapter[list[Deployed]]:
+    return TypeAdapter(list[Deployed])

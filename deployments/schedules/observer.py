@@ -1,0 +1,138 @@
+"""The thread that sees deployed projects' files change."""
+
+import logging
+import math
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import watchfiles
+
+from ...workspace.paths import fold, is_folder, locate
+from ...workspace.project import EXPORTS, RUNBOOKS, SCRIPTS, STATE
+from ...workspace.streamhub.schedule_list import SCHEDULES_FILE
+from ..api import Api, Unreachable
+from ..home import ServiceHome
+from .ledger import Deployed, editing
+from .notices import Notices
+from .ownership import OWNER_FILE
+from .upkeep import refresh
+from .watching import Inbox, Look
+
+log = logging.getLogger(__name__)
+
+# Network drives report no changes, and a folder may come back after it was away.
+RESCAN_SEC = 300
+RETRY_SEC = 10
+_TICK_MS = 1000
+_DEFINITIONS = tuple(
+    f"{fold(path)}/" for path in (RUNBOOKS, "fetch", SCRIPTS, SCHEDULES_FILE, OWNER_FILE)
+)
+
+
+class Observer:
+    def __init__(self, api: Api, home: ServiceHome, ring: Callable[[], None]) -> None:
+        self._api = api
+        self._home = home
+        self._ring = ring
+        self._roots = frozenset[Path]()
+        self._interrupt = threading.Event()
+        self._stopped = False
+        self._read_at: dict[Path, float] = {}
+        self._look_at: dict[Path, float] = {}
+        self._unsettled = defaultdict[str, dict[str, tuple[Look, float]]](dict)
+
+    def follow(self, roots: frozenset[Path]) -> None:
+        if roots != self._roots:
+            self._roots = roots
+            self._interrupt.set()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._interrupt.set()
+
+    def run(self) -> None:
+        while not self._stopped:
+            self._interrupt.clear()
+            if roots := self._roots:
+                self._observe(roots)
+            elif not self._stopped:
+                self._interrupt.wait()
+
+    def _observe(self, roots: frozenset[Path]) -> None:
+        # The first tick comes once changes are being recorded, so none falls in between.
+        self._read_at = dict.fromkeys(roots, 0)
+        self._look_at = dict.fromkeys(roots, math.inf)
+        libraries = {root: locate(root.parent, [STATE]) for root in roots}
+        folders = set(filter(is_folder, {*roots, *libraries.values()}))
+        renew_at = time.monotonic() + RESCAN_SEC
+        for changed in self._changes(folders):
+            for root in roots:
+                self._note(root, libraries[root], changed)
+                self._attend_to(root)
+            if time.monotonic() >= renew_at:
+                return
+
+    def _changes(self, folders: set[Path]) -> Iterator[list[Path]]:
+        """About once a second, until interrupted."""
+        try:
+            for changes in watchfiles.watch(  # pyright: ignore[reportUnknownMemberType]
+                *folders,
+                watch_filter=None,
+                step=_TICK_MS // 4,
+                rust_timeout=_TICK_MS,
+                yield_on_timeout=True,
+                stop_event=self._interrupt,
+                ignore_permission_denied=True,
+            ):
+                yield [Path(path) for _, path in changes]
+        except (OSError, RuntimeError) as error:
+            log.warning("Changes cannot be followed (%s). Looking now and then instead.", error)
+            while not self._interrupt.wait(RETRY_SEC):
+                yield list(folders)
+
+    def _note(self, root: Path, library: Path, changed: list[Path]) -> None:
+        for path in changed:
+            if path.is_relative_to(root):
+                self._look_at[root] = 0
+            if any(path.is_relative_to(base) and _defines(base, path) for base in (root, library)):
+                self._read_at[root] = 0
+
+    def _attend_to(self, root: Path) -> None:
+        now = time.monotonic()
+        must_read = now >= self._read_at[root]
+        if not must_read and now < self._look_at[root]:
+            return
+        try:
+            with editing(self._home) as ledger:
+                if must_read and root in ledger:
+                    refresh(self._api, self._home, ledger[root])
+                wait = self._look(ledger[root]) if root in ledger else math.inf
+            self._read_at[root], self._look_at[root] = math.inf, now + wait
+            self._ring()
+        except Exception as error:
+            log.warning(
+                "%s: %s", root, error, exc_info=not isinstance(error, Unreachable | OSError)
+            )
+            self._read_at[root] = self._look_at[root] = now + RETRY_SEC
+
+    def _look(self, deployed: Deployed) -> float:
+        """A folder that is away must not pass for an empty one."""
+        waits = (
+            Inbox(self._api, self._home, applied).look(
+                self._unsettled[applied.deployment_id], Notices(self._home)
+            )
+            for applied in deployed.applied.values()
+            if applied.plan.watch and is_folder(deployed.root)
+        )
+        return min(filter(None, waits), default=math.inf)
+
+
+def _defines(base: Path, path: Path) -> bool:
+    """Whether a change there can change a plan."""
+    relative = fold(path.relative_to(base).as_posix()) + "/"
+    if relative.startswith(fold(EXPORTS) + "/"):
+        return False
+    return relative in ("./", f"{STATE}/") or relative.startswith(_DEFINITIONS)

@@ -1,0 +1,31 @@
+"""A synced project's schedules belong to one computer, which a file in the project names."""
+
+import json
+import platform
+
+from ...errors import InvalidFile
+from ...workspace.atomic import write_atomic
+from ...workspace.project import STATE, Project
+from ...workspace.streamhub.json_file import read_records, text_in
+
+OWNER_FILE = f"{STATE}/sortie-owner.json"
+
+
+def other_owner(project: Project, home_tag: str) -> str:
+    """The computer that has the schedules, unless that is this home or none."""
+    try:
+        records = read_records(project.for_reading(OWNER_FILE), OWNER_FILE)[0]
+    except InvalidFile:
+        return ""  # Half synced. The whole file is read when it arrives.
+    others = [record for record in records if text_in(record, "home") not in ("", home_tag)]
+    return (text_in(others[0], "computer")[:100] or "another computer") if others else ""
+
+
+def claim(project: Project, home_tag: str) -> None:
+    owner = {"home": home_tag, "computer": platform.node()}
+    write_atomic(project.for_reading(OWNER_FILE), json.dumps(owner, indent=2).encode())
+
+
+def release(project: Project) -> None:
+    """The file stays, so that a computer which was switched off cannot miss a change of owner."""
+    write_atomic(project.for_reading(OWNER_FILE), b"{}")

@@ -1,0 +1,160 @@
+"""What a project's files ask for: one plan for each deployment. It needs no service."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import cast
+
+from tzlocal import get_localzone_name
+
+from ...clock import now
+from ...errors import InvalidFile, InvalidInput, Problem
+from ...models import FileKind
+from ...settings import Settings
+from ...tasks.graph_files import load_graph
+from ...tasks.preflight import problems_of
+from ...workspace.paths import fold
+from ...workspace.project import Entry, Project
+from ...workspace.runbook import load_runbook
+from ...workspace.schedule import Schedule
+from ...workspace.streamhub.schedule_list import SCHEDULES_FILE, Listed, read_schedule_list
+from ..registry import Deployment
+from ..starting import deployment_of
+from .ledger import FILE_INPUT, Plan
+from .timing import HEADER, Timing
+
+_ASKS_TO_RUN = re.compile(r"^[ \t]*(cron|watch)[ \t]*:", re.I | re.M)
+
+
+@dataclass
+class Reading:
+    plans: dict[str, Plan] = field(default_factory=dict[str, Plan])
+    """By key. A file with an error has none."""
+    broken: set[str] = field(default_factory=set[str])
+    """The keys of files with errors, and SCHEDULES_FILE if it has one."""
+    errors: list[Problem] = field(default_factory=list[Problem])
+    """Those that touch a schedule."""
+    other_errors: list[Problem] = field(default_factory=list[Problem])
+    warnings: list[Problem] = field(default_factory=list[Problem])
+    listed: list[Listed] = field(default_factory=list[Listed])
+
+    def over(self, last_good: dict[str, Plan]) -> dict[str, Plan]:
+        """The plans, with the last good ones in place of what is broken."""
+        plans = self.plans | {key: last_good[key] for key in self.broken & set(last_good)}
+        if SCHEDULES_FILE in self.broken:
+            for key, old in last_good.items():
+                if listed := tuple(each for each in old.timings if each.source != HEADER):
+                    plan = plans.get(key, old)
+                    own = tuple(each for each in plan.timings if each.source == HEADER)
+                    plans[key] = replace(plan, timings=own + listed)
+        return plans
+
+
+def read_plans(project: Project, settings: Settings, scheduled: Iterable[str] = ()) -> Reading:
+    """`scheduled`: the keys of the plans that are known to start by themselves."""
+    reading = Reading()
+    reading.listed, problems = read_schedule_list(project)
+    entries = {_key(entry): entry for entry in project.entries() if entry.kind != "script"}
+    named: dict[str, list[Listed]] = {}
+    for listed in reading.listed:
+        try:
+            entry = _entry_for(project, listed)
+        except InvalidInput as error:
+            cause = f"{listed.id}: {error.cause}"
+            problems.append(Problem(SCHEDULES_FILE, listed.line, cause, error.way_out))
+        else:
+            key = _key(entry) if entry else f"task:{listed.id}"
+            named.setdefault(key, []).append(listed)
+            entries |= {key: entry} if entry else {}
+    reading.errors += _errors(problems)
+    reading.warnings += [problem for problem in problems if problem.severity == "warning"]
+    if reading.errors:
+        reading.broken.add(SCHEDULES_FILE)
+    known = {*scheduled, *named}
+    for key, entry in entries.items():
+        try:
+            reading.plans[key] = _plan_of(project, entry, settings, reading.warnings)
+        except InvalidFile as error:
+            reading.broken.add(key)
+            matters = key in known or _asks_to_run(project, entry)
+            (reading.errors if matters else reading.other_errors).extend(error.problems)
+    if SCHEDULES_FILE not in reading.broken:
+        for key in named.keys() - reading.broken:
+            plan = reading.plans.get(key) or _chat_plan(project, named[key][0])
+            timings = [timing for listed in named[key] for timing in _timings(listed)]
+            reading.plans[key] = replace(plan, timings=(*plan.timings, *timings))
+    return reading
+
+
+def first_owed(reading: Reading, plan: Plan) -> datetime | None:
+    """The slot that schedules.json says is next. It may have passed with nothing running."""
+    sources = {timing.source for timing in plan.timings}
+    next_runs = (each.next_run for each in reading.listed if each.id in sources and not each.once)
+    return min(filter(None, next_runs), default=None)
+
+
+def _key(entry: Entry) -> str:
+    return f"{entry.kind}:{fold(entry.name)}"
+
+
+def _errors(problems: Iterable[Problem]) -> list[Problem]:
+    return [problem for problem in problems if problem.severity == "error"]
+
+
+def _entry_for(project: Project, listed: Listed) -> Entry | None:
+    if listed.kind == "chat":
+        return None
+    kind = cast("FileKind", listed.kind)
+    return project.find(listed.name, ("runbook", "fetch") if kind == "runbook" else kind)
+
+
+def _plan_of(project: Project, entry: Entry, settings: Settings, warnings: list[Problem]) -> Plan:
+    schedule, watch, values = None, (), dict[str, str]()
+    if entry.kind in ("runbook", "fetch"):
+        schedule = load_runbook(project, entry).schedule
+    else:
+        graph = load_graph(project, entry, settings)
+        schedule = Schedule(graph.cron, graph.cron_zone, graph.catch_up) if graph.cron else None
+        watch = graph.watch
+        if watch and not schedule and FILE_INPUT in map(fold, graph.inputs):
+            values[FILE_INPUT] = "file"
+    problems = problems_of(project, entry, settings, values, now())
+    if errors := _errors(problems):
+        raise InvalidFile(errors)
+    plan = Plan(deployment_of(project, entry, settings), entry.name, watch=watch)
+    if schedule or watch:
+        warnings += problems
+    if schedule is None:
+        return plan
+    timing = Timing(HEADER, cron=schedule.cron, zone=schedule.zone or _own_zone())
+    return replace(plan, timings=(timing,), catch_up=schedule.catch_up)
+
+
+def _chat_plan(project: Project, listed: Listed) -> Plan:
+    deployment = Deployment("task", listed.id, project.root)
+    return Plan(deployment, listed.title, parameters={"text": listed.text})
+
+
+def _timings(listed: Listed) -> list[Timing]:
+    if listed.once:
+        return [Timing(listed.id, once=listed.once)]
+    crons = enumerate(listed.crons, 1)
+    return [Timing(listed.id, number, cron, _own_zone()) for number, cron in crons]
+
+
+def _asks_to_run(project: Project, entry: Entry) -> bool:
+    try:
+        return bool(_ASKS_TO_RUN.search(project.read_text(entry.relative)))
+    except InvalidInput:
+        return False
+
+
+def _own_zone() -> str:
+    name = cast("str | None", get_localzone_name())
+    if not name and now().utcoffset():
+        raise InvalidInput(
+            "This computer's time zone has no name.",
+            way_out="Set the variable TZ to one such as Europe/Amsterdam.",
+        )
+    return name or "UTC"

@@ -1,0 +1,49 @@
+"""Questions about flow runs that nobody started by hand."""
+
+from datetime import datetime
+
+from ..api import Api, Json
+from ..registry import kind_of
+from .timing import SLUG_PREFIX
+
+CAUGHT_UP = "caught-up"
+WATCHED = "watched"
+UNDER_WAY = ("PENDING", "RUNNING", "CANCELLING", "CRASHED")
+
+
+def is_timed(run: Json) -> bool:
+    return run["auto_scheduled"] or CAUGHT_UP in run["tags"]
+
+
+def schedule_of(run: Json) -> str:
+    """The id of a schedule that was added in the dashboard. Empty for a file's own."""
+    maker: Json = run["created_by"] or {}
+    is_own = not run["auto_scheduled"] or (maker.get("display_value") or "").startswith(SLUG_PREFIX)
+    return "" if is_own else maker.get("id") or ""
+
+
+def is_unstarted(run: Json) -> bool:
+    """Not parked, and not a skipped run that the person retried."""
+    return run["run_count"] == 0 and run["state_name"] in ("Scheduled", "Late")
+
+
+def slot_of(run: Json) -> datetime:
+    return datetime.fromisoformat(run["expected_start_time"])
+
+
+def name_of(run: Json) -> str:
+    return run["parameters"].get("name") or kind_of(run)
+
+
+def in_states(*types: str) -> Json:
+    return {"state": {"type": {"any_": types}}}
+
+
+def runs_of(api: Api, deployment_id: str, criteria: Json, most: int | None = None) -> list[Json]:
+    """Newest slot first."""
+    query = {"flow_runs": {"deployment_id": {"any_": [deployment_id]}, **criteria}}
+    return list(api.find("flow_runs", {**query, "sort": "EXPECTED_START_TIME_DESC"}, most))
+
+
+def skip(api: Api, run: Json, why: str) -> None:
+    api.set_state(run["id"], "CANCELLED", "Skipped", why)

@@ -1,0 +1,1 @@
+"""What StreamHub leaves behind: its schedules, settings, approvals and older folder layouts."""
