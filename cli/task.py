@@ -1,0 +1,128 @@
+"""`sortie task`."""
+
+import sys
+from dataclasses import asdict
+from json import dumps
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from ..deployments.coding import check_task, event_data, start_task, task_report
+from ..deployments.views import RunView
+from ..errors import InvalidInput
+from ..journal.tables import Event
+from ..replies.actions import Mode
+from ..settings import load_settings
+from ..tasks.agent.report import Report
+from ..tasks.agent.request import TaskRequest
+from ..workspace.project import Project
+from . import console
+from .connect import connect
+from .diffs import coloured
+from .following import follow
+from .options import HERE, Backend, Detach, Folder, Json
+from .reports import report
+from .running import see_through
+
+_STYLES = {"passed": "green", "done": "green", "failed": "red"}
+
+
+def task(
+    *words: Annotated[str, Parameter(help="What to do. Files that it names are sent along.")],
+    mode: Annotated[
+        Mode | None, Parameter(help="plan changes nothing, ask asks first, auto edits unasked.")
+    ] = None,
+    allow_commands: Annotated[
+        bool, Parameter(help="Run the tests before it is done, and in auto ordinary commands.")
+    ] = False,
+    worktree: Annotated[bool, Parameter(help="Work in a git worktree of its own.")] = False,
+    continues: Annotated[
+        str, Parameter(name="--continue", help="Go on in the chat of this earlier task run.")
+    ] = "",
+    max_messages: Annotated[
+        int, Parameter(help="Ask before spending more than this many.", show_default=False)
+    ] = 0,
+    backend: Backend = None,
+    model: Annotated[str, Parameter(help="A model, or a response mode.")] = "",
+    sources: Annotated[
+        Literal["work", "web"] | None, Parameter(help="Answer from work data or from the web.")
+    ] = None,
+    detach: Detach = False,
+    events: Annotated[bool, Parameter(help="Print what happens as JSON lines.")] = False,
+    folder: Folder = HERE,
+    json: Json = False,
+) -> int:
+    if events and (json or detach):
+        raise InvalidInput("--events goes with neither --json nor --detach.")
+    settings = load_settings()
+    project = Project.open(folder, settings)
+    request = TaskRequest(
+        " ".join(words),
+        mode or "",
+        allow_commands,
+        continues,
+        worktree,
+        max_messages,
+        backend or "",
+        model,
+        sources or "",
+    )
+    check_task(project, request, settings)
+    client = connect(settings)
+    run_id = start_task(client, project, request)
+    if detach:
+        return see_through(client, run_id, detach=True, json=json)
+    run = follow(client, run_id, show_event=_print_event if events else show_event)
+    outcome = task_report(client, run_id)
+    whole = {**asdict(run), "task": outcome.model_dump() if outcome else None}
+    if events:
+        _print_line({"event": "end", "run": run_id, **whole})
+    elif json:
+        console.say_json(whole)
+    else:
+        if outcome and run.is_final:
+            show_report(outcome)
+        report(client, run, json=False)
+    return run.exit_code
+
+
+def show_event(event: Event, _run: RunView) -> None:
+    data = event_data(event)
+    match event.kind:
+        case "round":
+            console.tell(f"Round {data['number']}", "bold")
+        case "action" if data["status"] != "started" and data["name"] != "todo":
+            line = f"  {data['name']} {data['target']}".rstrip() + f": {data['status']}"
+            console.tell(line, _STYLES.get(data["status"], "yellow"))
+            if data["status"] != "done":
+                console.tell("    " + data["output"].partition("\n")[0], "dim")
+        case "diff" if not data["asked"]:
+            console.err.print(coloured(data["diff"]), soft_wrap=True)
+        case "todo":
+            for item in data["items"]:
+                console.tell(f"  [{'x' if item['done'] else ' '}] {item['text']}")
+        case "note" | "resumed":
+            console.tell(event.text, "yellow")
+        case _:
+            pass
+
+
+def show_report(outcome: Report) -> None:
+    if outcome.ending == "done":
+        console.say(outcome.summary)
+    for file in outcome.files:
+        console.say(f"  {file.what} {file.path}")
+    for check in outcome.checks:
+        why = f". {check.detail}" if check.status == "not run" else ""
+        console.say(f"  {check.name}: {check.status}{why}", _STYLES.get(check.status, "yellow"))
+    if outcome.worktree_branch:
+        console.say(f"The work is in {outcome.folder}, on the branch {outcome.worktree_branch}.")
+
+
+def _print_event(event: Event, _run: RunView) -> None:
+    _print_line(event_data(event))
+
+
+def _print_line(value: dict[str, Any]) -> None:
+    sys.stdout.write(dumps(value) + "\n")
+    sys.stdout.flush()

@@ -1,0 +1,135 @@
+"""What the handlers of one round work with, and the rule that keeps each from acting twice."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from ... import exact_json
+from ...errors import InvalidInput, RetryLater
+from ...journal.runs import EventKind
+from ...prompts import render
+from ...replies.actions import Permission
+from ...settings import Settings
+from ...workspace.changes import ChangeSet
+from ...workspace.paths import is_file
+from ...workspace.project import Project
+from ..approval import Question, decision_on
+from ..change_set import change_set_of
+from ..step import Step
+from .git import current_branch
+from .records import Setup, State, Status
+from .request import TaskRequest
+
+OUTPUT_CHARS = 6000
+_LOOK_AT_BRANCH_AGAIN = timedelta(minutes=1)
+Value = TypeVar("Value")
+
+
+class NotDone(InvalidInput):
+    """An action that ends with something else than `done`. Its text goes to the model."""
+
+    def __init__(self, status: Status, text: str) -> None:
+        super().__init__(text)
+        self.status: Status = status
+
+
+@dataclass
+class Bench:
+    step: Step
+    request: TaskRequest
+    setup: Setup
+    state: State
+    number: int
+    action_id: str = ""
+    """Of the action in hand."""
+    reply_is_uncertain: bool = False
+    read_room: int = 0
+    """Characters that the read in hand may take."""
+
+    @property
+    def project(self) -> Project:
+        return self.step.run.project
+
+    @property
+    def settings(self) -> Settings:
+        return self.step.run.settings
+
+    @property
+    def changes(self) -> ChangeSet:
+        return change_set_of(self.step)
+
+    def once(self, what: str, kind: type[Value], do: Callable[[], Value]) -> Value:
+        """Do it once for the action in hand. A replay gets its value, and the state after it."""
+        adapter = TypeAdapter(kind)
+
+        def recorded() -> list[Any]:
+            return [adapter.dump_python(do(), mode="json"), self.state.model_dump(mode="json")]
+
+        value, state = self.step.remember(f"{self.action_id} {what}", recorded)
+        self.state = State.model_validate(state)
+        return adapter.validate_python(value)
+
+    def tell(self, kind: EventKind, **payload: Any) -> None:
+        """An event for the faces."""
+        run = self.step.run
+        run.journal.events.add(run.id, self.step.key, kind, exact_json.dumps(payload))
+
+    def get_leave(
+        self, permission: Permission, title: str, detail: str = "", content: str = ""
+    ) -> None:
+        """Return if the action may go ahead. Parks the run while the person has not answered."""
+        if permission == "runs":
+            return
+        question = Question(
+            title,
+            detail,
+            content=f"{self.action_id} {content}",
+            person_only=permission == "person only",
+        )
+        approval = decision_on(self.step, question)
+        if not approval.approved:
+            raise NotDone("rejected", render("agent_rejected", note=approval.note))
+
+    def stay_on_branch(self) -> None:
+        now = current_branch(self.project.root, self.settings.home)
+        if self.state.branch and now != self.state.branch:
+            raise RetryLater(
+                f"The task began on the git branch {self.state.branch}, "
+                f"and the project is now on {now or 'none'}.",
+                until=datetime.now(UTC) + _LOOK_AT_BRANCH_AGAIN,
+                way_out=f"It goes on when you switch back. `sortie cancel {self.step.run.id[:8]}` "
+                "ends it.",
+            )
+
+    def progressed(self) -> None:
+        self.state.progressed_in = self.number
+
+
+def digest_of(path: Path) -> str:
+    """Of a file's bytes. Empty if there is no file."""
+    if not is_file(path):
+        return ""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InvalidInput(f"`{path.name}` cannot be read ({error.strerror})") from error
+
+
+def head_of(text: str, most: int = OUTPUT_CHARS) -> str:
+    if len(text) <= most:
+        return text
+    note = render("agent_cut", kept="start")
+    return f"{text[: max(0, most - len(note) - 1)]}\n{note}"
+
+
+def tail_of(text: str, most: int = OUTPUT_CHARS) -> str:
+    if len(text) <= most:
+        return text
+    note = render("agent_cut", kept="end")
+    return f"{note}\n{text[-max(1, most - len(note) - 1) :]}"

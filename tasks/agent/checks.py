@@ -1,0 +1,87 @@
+"""What must hold before a task counts as done."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...errors import InvalidInput
+from ...workspace.code.secrets import mask_secrets
+from ...workspace.code.syntax import syntax_problem
+from ..preflight import problems_of
+from .bench import Bench, head_of
+from .commands import is_on_allow_list, run_tests, test_command
+from .hooks import run_hooks
+from .records import Check
+
+_DETAIL_CHARS = 4000
+_PROSE = (".md", ".txt", ".rst", ".csv", ".json")
+_STUB = re.compile(
+    r"(?:#|//|/\*|<!--) ?(?:TODO|FIXME)\b|\braise NotImplementedError\b|\bNotImplementedException\b"
+    r"|\b(?:todo|unimplemented)!\(|(?i:\b(?:Error|panic)\([\"']not (?:yet )?implemented)"
+)
+
+
+def done_checks(bench: Bench) -> list[Check]:
+    if bench.setup.mode == "plan" or bench.request.is_question:
+        return []
+    still_open = [f"Still open: {item.text}" for item in bench.state.todo if not item.done]
+    checks = [_check("No to-do is open", still_open)] if bench.state.todo else []
+    before = bench.setup.changed_before
+    if bench.state.written or any(each.path not in before for each in bench.changes.differences()):
+        checks += [
+            _check("Changed files are valid", file_findings(bench, bench.state.written)),
+            _check("No stub is left", _stubs(bench)),
+            _tests(bench),
+        ]
+    if any(hook.moment == "beforeDone" for hook in bench.setup.hooks):
+        checks.append(_check("Hooks pass", run_hooks(bench, "beforeDone")))
+    return checks
+
+
+def file_findings(bench: Bench, paths: Iterable[str]) -> list[str]:
+    """Syntax faults that these files did not have before, and what `sortie check` would say."""
+    project, state, findings = bench.project, bench.state, list[str]()
+    entries = {entry.relative: entry for entry in project.entries() if entry.kind != "script"}
+    for path in paths:
+        if entry := entries.get(path):
+            problems = problems_of(project, entry, bench.settings, {}, bench.step.run.clock)
+            findings += [str(problem) for problem in problems if problem.severity == "error"]
+        elif state.written.get(path) and path not in state.disputes:
+            try:
+                problem = syntax_problem(path, project.read_text(path))
+            except InvalidInput:
+                continue  # A document, or a file that a command has removed.
+            findings += [str(problem)] if problem else []
+    return [mask_secrets(finding) for finding in findings]
+
+
+def _stubs(bench: Bench) -> Iterator[str]:
+    for each in bench.changes.differences():
+        is_code = not each.path.lower().endswith(_PROSE)
+        if is_code and each.path in bench.state.written and each.path not in bench.state.disputes:
+            lines = each.diff.split("\n")
+            moved = {line[1:].strip() for line in lines if line.startswith("-")}
+            added = (line[1:].strip() for line in lines if line.startswith("+"))
+            stubs = (line for line in added if line not in moved and _STUB.search(line))
+            yield from (mask_secrets(f"{each.path}: {line[:200]}") for line in stubs)
+
+
+def _tests(bench: Bench) -> Check:
+    command = test_command(bench)
+    if not command:
+        return Check(name="Tests pass", status="not run", detail="No tests were found.")
+    name = f"Tests pass ({command})"
+    if bench.state.tests == "passed":
+        return Check(name=name, status="passed")
+    is_allowed = bench.request.allow_commands or bench.state.tests != "never"
+    if not (is_allowed or is_on_allow_list(command, bench.settings.auto_approve_commands)):
+        return Check(name=name, status="not run", detail="Commands were not allowed.")
+    try:
+        ran = run_tests(bench, command)
+    except InvalidInput as refusal:
+        return Check(name=name, status="not run", detail=str(refusal))
+    return _check(name, [] if ran.ok else [ran.shown(_DETAIL_CHARS - 200)])
+
+
+def _check(name: str, failures: Iterable[str]) -> Check:
+    detail = head_of("\n".join(failures), _DETAIL_CHARS)
+    return Check(name=name, status="failed" if detail else "passed", detail=detail)

@@ -1,0 +1,64 @@
+"""What makes a change ask for approval even in auto mode. A reading of its words, no more."""
+
+import fnmatch
+import re
+
+from ...workspace.code.secrets import secrets_in
+from ...workspace.paths import fold
+from ...workspace.scripts import risks_in
+
+_LARGE_CHARS = 3000
+_SHRUNK_TO = 0.4
+_PROSE = (".md", ".txt", ".rst", ".csv")
+_SHELL = (".sh", ".ps1", ".psm1", ".cmd", ".bat")
+_RUNS_TEXT = re.compile(
+    r"(?<![\w.])(?:eval|exec)\(|\bos\.system\(|\bshell ?= ?true\b|\bpickle\.loads?\("
+    r"|\bchild_process\b|\binvoke-expression\b|\| ?(?:iex|sh|bash)\b|\bnew function\("
+)
+_SKIPS_CERTIFICATES = re.compile(r"\b(?:verify ?= ?false|rejectunauthorized ?: ?false)\b")
+_FROM_ELSEWHERE = re.compile(r"<script\b[^>]{0,300}?\bsrc=[\"']?((?:https?:)?//[^\s\"'>]+)")
+_PYTHON_NAME = r"([a-z0-9][\w.-]*+)"
+_TOML_ENTRY = r"""^([\w-]++) ?= ?(?:["'][\^~<>=*\d]|\{ ?(?:version|git|path))"""
+_NOT_PACKAGES = {"version", "edition", "rust-version", "requires-python", "python", "node"}
+_MANIFESTS = {
+    "requirements*.txt": rf"^(?:-e ++|--[\w-]++[ =])?{_PYTHON_NAME}",
+    "pyproject.toml": rf"""(?:^|[\[,])\s*+["']{_PYTHON_NAME} ?[\["'<>=~!;@]|{_TOML_ENTRY}""",
+    "setup.py": rf"""["']{_PYTHON_NAME} ?[<>=~]=""",
+    "pipfile": _TOML_ENTRY,
+    "cargo.toml": _TOML_ENTRY,
+    "package.json": r'"([@\w./-]++)" ?: ?"(?:[\^~<>=*\d]|latest|git|https?:|npm:|file:)',
+    "go.mod": r"(?:^|\s)([\w.-]++/\S++) v\d",
+    "*.csproj": r'<packagereference include="([^"]++)"',
+    "pom.xml": r"<artifactid>([^<]++)<",
+    "build.gradle*": r"""["']([\w.-]++:[\w.-]++):""",
+    "gemfile": r"""^gem ["']([\w-]++)""",
+}
+
+
+def concerns_about(path: str, old: str, new: str) -> list[str]:
+    """Each completes the sentence `It …`."""
+    name = fold(path).rpartition("/")[2]
+    added = "\n".join(set(new.split("\n")).difference(old.split("\n"))).lower()
+    code = "" if name.endswith(_PROSE) else added
+    packages = sorted(_dependencies(name, new) - _dependencies(name, old))
+    risks = risks_in(code, shell=name.endswith(_SHELL))
+    found = {
+        "adds what looks like a secret": secrets_in(new, path) - secrets_in(old, path),
+        f"adds the dependency {', '.join(packages[:10])}": packages,
+        f"adds code that seems to {' and '.join(risks)}": risks,
+        "adds code that runs text as a program": _RUNS_TEXT.search(code),
+        "switches off a certificate check": _SKIPS_CERTIFICATES.search(code),
+        "changes the command that verifies the project": name.endswith(".md")
+        and "verify:" in added,
+        "removes most of the file": len(old) > _LARGE_CHARS and len(new) < _SHRUNK_TO * len(old),
+    }
+    return [concern for concern, is_there in found.items() if is_there]
+
+
+def _dependencies(name: str, text: str) -> set[str]:
+    text = text.lower()
+    names = set[str](_FROM_ELSEWHERE.findall(text))
+    for manifest, pattern in _MANIFESTS.items():
+        if fnmatch.fnmatchcase(name, manifest):
+            names.update(found[found.lastindex or 0] for found in re.finditer(pattern, text, re.M))
+    return names - _NOT_PACKAGES

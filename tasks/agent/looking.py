@@ -1,0 +1,182 @@
+"""The actions that change nothing in the project."""
+
+import re
+from urllib.parse import urlsplit
+
+from ...errors import InvalidInput, SortieError
+from ...prompts import render
+from ...replies.actions import Action
+from ...system.web import fetch_page
+from ...workspace.code import notes, reading, search
+from ...workspace.code.secrets import holds_secret, mask_secrets
+from ...workspace.paths import fold
+from ...workspace.project import Project
+from ..attachments import Attachment
+from .bench import OUTPUT_CHARS, Bench, NotDone, head_of
+from .records import Seen, State, Todo
+from .request import site_of
+
+MOST_PATHS = 30
+MOST_PAGES = 3
+MOST_TODOS = 50
+_LEAST_READ_CHARS = 500
+_NOTES_CHARS = 3000
+_ADDRESS = re.compile(r"https?://[^\s<>\"`\]]+", re.I)
+_TODO = re.compile(r"(?:\[(?P<mark>.?)\]\s*)?(?P<text>.+)")
+
+
+def read(bench: Bench, action: Action) -> str:
+    paths = _paths_in(bench.project, action)
+    room, parts, failures = bench.read_room, list[str](), 0
+    for left, written in zip(range(len(paths), 0, -1), paths, strict=True):
+        # Most files are small, so each may take more than an even share of what is left.
+        share = max(_LEAST_READ_CHARS, room if left == 1 else 2 * room // (left + 1))
+        known = bench.state.model_copy(deep=True).seen
+        try:
+            parts.append(show_file(bench.project, bench.state, written, share))
+        except InvalidInput as error:
+            parts.append(f"### {written}\nerror: {error}")
+            failures += 1
+        if known != bench.state.seen:
+            bench.progressed()
+        room -= len(parts[-1])
+    if failures == len(paths):
+        raise NotDone("failed", "\n\n".join(parts))
+    return "\n\n".join(parts)
+
+
+def show_file(project: Project, state: State, written: str, room: int) -> str:
+    """The file for the model, after any folder notes that it has not had. `state` takes note."""
+    found = reading.read(project, written, room)
+    if found.digest:
+        seen = state.seen.get(found.path)
+        if seen is None or seen.digest != found.digest:
+            seen = state.seen[found.path] = Seen(digest=found.digest)
+        if found.lines and (part := (found.lines[0], found.lines[-1])) not in seen.lines:
+            seen.lines.append(part)
+    return "\n\n".join(filter(None, [found.shown, new_notes(project, state, found.path)]))
+
+
+def new_notes(project: Project, state: State, path: str) -> str:
+    """The notes of the folders above `path`, the first time that the model goes there."""
+    unsent = [note for note in notes.folder_notes(project, path) if note not in state.notes_sent]
+    state.notes_sent += unsent
+    shown = (reading.read(project, note, _NOTES_CHARS).shown for note in unsent if note != path)
+    return "\n\n".join(shown)
+
+
+def glob(bench: Bench, action: Action) -> str:
+    return search.glob(bench.project, _first(action, "a pattern"))
+
+
+def grep(bench: Bench, action: Action) -> str:
+    # A pattern may begin like a bullet, so these lines are taken as they are.
+    lines = [line.strip() for line in action.text.split("\n") if line.strip()]
+    if not lines:
+        raise InvalidInput("grep needs a pattern")
+    return search.grep(bench.project, lines[0], "".join(lines[1:2]))
+
+
+def find(bench: Bench, action: Action) -> str:
+    return search.find(bench.project, _first(action, "a name"))
+
+
+def refs(bench: Bench, action: Action) -> str:
+    return search.refs(bench.project, _first(action, "a name"))
+
+
+def changes(bench: Bench, action: Action) -> str:
+    project, parts = bench.project, list[str]()
+    within = fold(project.relative(project.for_reading(action.lines[0]))) if action.lines else "."
+    for each in bench.changes.differences():
+        if within == "." or f"{fold(each.path)}/".startswith(f"{within}/"):
+            parts.append(f"{each.what}: {each.path}")
+            if each.diff and may_be_sent(project, each.path):
+                parts.append(mask_secrets(each.diff, each.path))
+    text = head_of("\n".join(parts), OUTPUT_CHARS - 100)
+    return Attachment("", text, "diff").fenced if text else "no changes yet"
+
+
+def may_be_sent(project: Project, path: str) -> bool:
+    """A command may have changed a file of secrets."""
+    try:
+        project.for_sending(path)
+    except InvalidInput:
+        return False
+    return True
+
+
+def web(bench: Bench, action: Action) -> str:
+    addresses = list(dict.fromkeys(each.rstrip(".,;") for each in _ADDRESS.findall(action.text)))
+    if bench.settings.web_read == "off":
+        raise NotDone("skipped", "reading the web is switched off")
+    if not 1 <= len(addresses) <= MOST_PAGES:
+        raise InvalidInput(f"web takes 1 to {MOST_PAGES} addresses that start with https://")
+    if any(map(holds_secret, addresses)):
+        raise InvalidInput("an address seems to hold a secret, so it was not opened")
+    sites = [_site(address) for address in addresses]
+    if bench.settings.web_read == "always-ask" or not {*sites} <= {*bench.state.sites}:
+        bench.get_leave("asks", f"Read {', '.join(dict.fromkeys(sites))}", "\n".join(addresses))
+        bench.state.sites += sites
+    pages, failures = list[Attachment](), list[str]()
+    for address in addresses:
+        try:
+            page = fetch_page(address, (OUTPUT_CHARS - 900) // len(addresses))
+        except SortieError as error:
+            failures.append(f"error: {error}")
+        else:
+            pages.append(Attachment(address, page.text, cut=page.cut))
+    if not pages:
+        raise NotDone("failed", "\n".join(failures))
+    has_option = action.argument.lower().startswith(("source", "save:"))
+    return render("agent_web", pages=pages, failures=failures, has_option=has_option)
+
+
+def todo(bench: Bench, action: Action) -> str:
+    found = [item for line in action.lines[:MOST_TODOS] if (item := _TODO.fullmatch(line))]
+    items = [Todo(text=item["text"][:300], done=item["mark"] in ("x", "X", "✓")) for item in found]
+    if sum(item.done for item in items) > sum(item.done for item in bench.state.todo):
+        bench.progressed()
+    bench.state.todo = items
+    bench.tell("todo", items=[item.model_dump() for item in items])
+    return f"{sum(not item.done for item in items)} of {len(items)} open"
+
+
+def dispute(bench: Bench, action: Action) -> str:
+    project = bench.project
+    path = project.relative(project.for_reading(_first(action, "a path")))
+    if path not in bench.state.written or len(action.lines) < 3:
+        raise InvalidInput("dispute needs a file that you changed, the finding, and your reason")
+    bench.state.disputes[path] = head_of(" ".join(action.lines[1:]), 600)
+    return "noted for the report"
+
+
+def _first(action: Action, what: str) -> str:
+    if not action.lines:
+        raise InvalidInput(f"{action.name} needs {what}")
+    return action.lines[0]
+
+
+def _paths_in(project: Project, action: Action) -> list[str]:
+    """One a line, or several on a line if each of them is there."""
+    paths: list[str] = []
+    for line in action.lines:
+        words = [word.strip("`\"'") for word in re.split(r"[,\s]+", line) if word]
+        paths += words if all(_is_there(project, word) for word in words) else [line]
+    if not 1 <= len(paths) <= MOST_PATHS:
+        raise InvalidInput(f"read takes 1 to {MOST_PATHS} paths, one a line")
+    return list(dict.fromkeys(paths))
+
+
+def _is_there(project: Project, written: str) -> bool:
+    try:
+        return project.for_reading(written.partition(":")[0]).exists()
+    except (InvalidInput, OSError):
+        return False
+
+
+def _site(address: str) -> str:
+    try:
+        return site_of(urlsplit(address).hostname or "")
+    except ValueError as error:
+        raise InvalidInput(f"`{address[:200]}` is not an address") from error

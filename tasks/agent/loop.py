@@ -1,0 +1,166 @@
+"""A task: a start, rounds until the model is done or is stopped, and a report. Each is a step."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from ...bridge.backend import ChatOptions
+from ...errors import InvalidInput, StepFailed
+from ...graph.keys import child_key, item_key
+from ...models import StepResult
+from ...workspace.atomic import write_atomic
+from ...workspace.code.notes import verify_command
+from ...workspace.project import Project
+from ..conversation import Conversation
+from ..durable import run_step
+from ..runbook import run_runbook
+from ..step import Step
+from . import messages
+from .bench import Bench
+from .git import add_worktree, current_branch
+from .hooks import approved_hooks, run_hooks
+from .records import (
+    Course,
+    Round,
+    Setup,
+    Start,
+    State,
+    Todo,
+    course_of,
+    key_of_round,
+    report_key,
+    start_key,
+)
+from .report import Report, evidence, report_on
+from .request import TaskRequest
+from .rounds import OpenChat, play_round
+
+
+def run_task(step: Step, request: TaskRequest, open_chat: OpenChat | None = None) -> StepResult:
+    """Its data is a `Report`. Raises StepFailed if the task had to be stopped."""
+    request.check(step.run.settings)
+    keys: list[str] = []
+
+    def part(key: str, kind: str, work: Callable[[Step], BaseModel]) -> object:
+        def recorded(own: Step) -> StepResult:
+            return StepResult(data=work(own).model_dump(mode="json"))
+
+        keys.append(key)
+        return run_step(step, key, recorded, kind=kind, needs=keys[-2:-1]).data
+
+    start = part(start_key(step.key), "task start", partial(_start, request))
+    course = Course(Start.model_validate(start))
+    play = partial(_play, request, course, open_chat or partial(_chat, request))
+    while not course.last.state.ending:
+        played = part(key_of_round(step.key, len(course.rounds) + 1), "round", play)
+        course.rounds.append(Round.model_validate(played))
+    closing = part(report_key(step.key), "task report", partial(_close, request, course, step.key))
+    report = Report.model_validate(closing)
+    if report.ending == "stopped":
+        run = step.run.id[:8]
+        again = f'`sortie task --continue {run} "…"` goes on, and ' * (step.run.kind == "task")
+        raise StepFailed(
+            report.summary, way_out=f"Its changes stay: {again}`sortie undo {run}` takes them back."
+        )
+    for name in course.last.state.runbooks:
+        key = item_key(child_key(step.key, "runbook"), len(keys))
+        keys.append(key)
+        run_step(step, key, partial(_runbook, course, name), kind="runbook", needs=keys[-2:-1])
+    return StepResult(text=report.summary, data=closing, path=report.evidence)
+
+
+def _chat(request: TaskRequest, step: Step, name: str) -> Conversation:
+    options = ChatOptions(sources=request.sources or None, model=request.model)
+    return Conversation(step, name, backend=request.backend or None, options=options)
+
+
+def _start(request: TaskRequest, step: Step) -> Start:
+    run = step.run
+    earlier = course_of(run.journal, request.continues) if request.continues else None
+    if request.continues and earlier is None:
+        raise InvalidInput(
+            f"Run {request.continues[:8]} is not a task that started.",
+            way_out="`sortie runs` lists the runs.",
+        )
+    root, branch = run.project.root, ""
+    if earlier and earlier.setup.worktree_branch:
+        root, branch = Path(earlier.setup.root), earlier.setup.worktree_branch
+    elif request.worktree:
+        own = "" if run.kind == "task" else f"-{hashlib.sha256(step.key.encode()).hexdigest()[:6]}"
+        root, branch = add_worktree(root, run.settings.home, run.id[:8] + own)
+    mode = "plan" if run.trial else request.mode or run.settings.start_mode
+    setup = Setup(root=str(root), worktree_branch=branch, request=request.text.strip(), mode=mode)
+    state = _first_state(request, earlier)
+    # The hooks are those of the project itself, where the person approved them.
+    setup.hooks = approved_hooks(Bench(step, request, setup, state, 0))
+    bench = Bench(_working_in(step, root), request, setup, state, 0)
+    setup.test_command = verify_command(bench.project)
+    setup.changed_before = [each.path for each in bench.changes.differences()]
+    state.branch = current_branch(root, run.settings.home)
+    if state.todo:
+        bench.tell("todo", items=[item.model_dump() for item in state.todo])
+    if not (earlier and earlier.chat):
+        message = messages.opening(bench, earlier.setup.request if earlier else "")
+        return Start(setup=setup, round=Round(state=bench.state, message=message))
+    message = messages.turn(bench, unsent=earlier.last.message)
+    chat = [(said.prompt, said.answer) for said in earlier.chat]
+    going_on = {"state": bench.state, "message": message, "exchanges": chat, "outcomes": []}
+    return Start(setup=setup, round=earlier.last.model_copy(update=going_on))
+
+
+def _first_state(request: TaskRequest, earlier: Course | None) -> State:
+    state = State()
+    if earlier:
+        was = earlier.last.state
+        state = State(todo=was.todo, sites=was.sites)
+        if earlier.chat:
+            state.seen, state.notes_sent = was.seen, was.notes_sent
+        if was.ending != "done":
+            state.written = was.written
+    state.sites += request.named_sites
+    state.todo += [Todo(text=text) for text in request.done_when]
+    return state
+
+
+def _play(request: TaskRequest, course: Course, open_chat: OpenChat, step: Step) -> Round:
+    return play_round(_bench(request, course, step, len(course.rounds) + 1), course, open_chat)
+
+
+def _close(request: TaskRequest, course: Course, task: str, step: Step) -> Report:
+    run, bench = step.run, _bench(request, course, step, len(course.rounds))
+    for failure in run_hooks(bench, "afterTask"):
+        step.note(failure)
+    rounds = [key_of_round(task, number + 1) for number in range(len(course.rounds))]
+    records = [record for key in rounds if (record := run.journal.steps.get(run.id, key))]
+    spent = sum(send.messages for each in records for send in run.journal.sends.of_attempt(each))
+    spent = run.journal.sends.messages(run.id) if run.kind == "task" else spent
+    report = report_on(course, run.settings.home, run.id, spent)
+    name = hashlib.sha256(f"{run.id} {task}".encode()).hexdigest()[:6]
+    place = run.project.state_path("Evidence", f"task-{run.clock:%Y%m%d-%H%M%S}-{name}.md")
+    text = evidence(report, run.id)
+    write_atomic(place, text.encode(errors="replace"))
+    report.evidence = run.project.relative(place)
+    step.output(report.evidence)
+    step.show_markdown("evidence", text)
+    return report
+
+
+def _runbook(course: Course, name: str, step: Step) -> StepResult:
+    return run_runbook(_working_in(step, Path(course.setup.root)), name)
+
+
+def _bench(request: TaskRequest, course: Course, step: Step, number: int) -> Bench:
+    state = course.last.state.model_copy(deep=True)
+    return Bench(_working_in(step, Path(course.setup.root)), request, course.setup, state, number)
+
+
+def _working_in(step: Step, root: Path) -> Step:
+    """The same step, with the task's worktree as its project."""
+    if root == step.run.project.root:
+        return step
+    run = replace(step.run, folder=Project.open(root, step.run.settings))
+    return Step(run, step.record, step.deadline)

@@ -1,0 +1,152 @@
+"""What a task keeps in the journal. Each round is a step, and its result is a `Round`."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ...bridge.backend import Exchange
+from ...graph.keys import child_key, round_key
+from ...journal import Journal
+from ...journal.steps import decode_result
+from ...replies.actions import Mode
+from ...workspace.hooks import Hook
+
+ROOT_STEP = "task"
+Status = Literal["done", "failed", "rejected", "blocked", "skipped", "unsupported"]
+
+
+class Todo(BaseModel):
+    text: str
+    done: bool = False
+
+
+class Seen(BaseModel):
+    """A file as the model knows it."""
+
+    digest: str
+    lines: list[tuple[int, int]] = []
+    """The first and last line of each part that it read, while their numbers still hold."""
+
+
+class Outcome(BaseModel):
+    """What became of one action."""
+
+    id: str
+    """Round and place, such as `3.2`."""
+    name: str
+    target: str = ""
+    status: Status = "done"
+    output: str = ""
+
+
+class Check(BaseModel):
+    name: str
+    status: Literal["passed", "failed", "not run"]
+    detail: str = ""
+
+
+class Setup(BaseModel):
+    """What is settled when a task starts."""
+
+    root: str
+    """The project's folder, or its place in the task's worktree."""
+    worktree_branch: str = ""
+    request: str
+    mode: Mode
+    test_command: str = ""
+    hooks: list[Hook] = []
+    """As the person approved them."""
+    changed_before: list[str] = []
+    """What earlier steps of the same job changed."""
+
+
+class State(BaseModel):
+    """The facts that Sortie keeps itself, whatever the model remembers."""
+
+    branch: str = ""
+    todo: list[Todo] = []
+    seen: dict[str, Seen] = {}
+    sites: list[str] = []
+    notes_sent: list[str] = []
+    written: dict[str, bool] = {}
+    """Each file that the model wrote, and whether it parsed before that."""
+    just_written: list[str] = []
+    """In the round in hand."""
+    disputes: dict[str, str] = {}
+    runbooks: list[str] = []
+    tests: Literal["never", "failed", "passed", "outdated"] = "never"
+    checks: list[Check] = []
+    repeats: dict[str, int] = {}
+    progressed_in: int = 0
+    reviewed: bool = False
+    nudges: int = 0
+    refusals: int = 0
+    ending: Literal["", "done", "stopped"] = ""
+    summary: str = ""
+    """The model's words when it is done, and Sortie's when it was stopped."""
+
+
+class Round(BaseModel):
+    state: State
+    message: str = ""
+    """The next one to send."""
+    exchanges: list[tuple[str, str]] = []
+    new_chat: bool = False
+    handles: dict[str, str] = {}
+    chat_left: int | None = None
+    """Messages that the chat still holds."""
+    outcomes: list[Outcome] = []
+
+
+class Start(BaseModel):
+    setup: Setup
+    round: Round
+    """What the first round starts from. Its exchanges are those of the chat that goes on."""
+
+
+@dataclass
+class Course:
+    """A task so far."""
+
+    start: Start
+    rounds: list[Round] = field(default_factory=list[Round])
+
+    @property
+    def setup(self) -> Setup:
+        return self.start.setup
+
+    @property
+    def last(self) -> Round:
+        return self.rounds[-1] if self.rounds else self.start.round
+
+    @property
+    def chat(self) -> list[Exchange]:
+        chat: list[Exchange] = []
+        for each in (self.start.round, *self.rounds):
+            chat = [*(() if each.new_chat else chat), *(Exchange(*said) for said in each.exchanges)]
+        return chat
+
+
+def start_key(task: str) -> str:
+    return child_key(task, "start")
+
+
+def key_of_round(task: str, number: int) -> str:
+    return round_key(child_key(task, "round"), number)
+
+
+def report_key(task: str) -> str:
+    return child_key(task, "report")
+
+
+def course_of(journal: Journal, run_id: str, task: str = ROOT_STEP) -> Course | None:
+    """As far as its rounds completed. None if the task never started."""
+    steps = journal.steps.of_run(run_id)
+    results = {step.key: step.result for step in steps if step.state == "completed"}
+    if start_key(task) not in results:
+        return None
+    course = Course(Start.model_validate(decode_result(results[start_key(task)]).data))
+    while result := results.get(key_of_round(task, len(course.rounds) + 1)):
+        course.rounds.append(Round.model_validate(decode_result(result).data))
+    return course

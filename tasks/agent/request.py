@@ -1,0 +1,86 @@
+"""What the person asked for, and what can be told from its words."""
+
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Literal
+
+from ...errors import InvalidInput
+from ...models import BackendName, Sources
+from ...replies.actions import Mode
+from ...settings import Settings
+
+_ASKS = re.compile(
+    r"(?:please )?(?:what|why|how|where|which|who|when(?= (?:is|are|does|do|did|was)\b)|is|are|does"
+    r"|explain|describe|(?:can|could) you (?:explain|describe|tell me))\b(?! about)",
+    re.I,
+)
+_ALSO_ORDERS = re.compile(
+    r"(?:[.?!,;:\n]|\band|\bthen|\bplease|\byou|\blet's)\s{1,9}(?:fix|mend|add|change|write|make"
+    r"|create|update|remove|delete|rename|move|implement|refactor|replace|save|put|set|correct|do)\b",
+    re.I,
+)
+_DONE_WHEN = re.compile(r"\bdone when:[ \t]*(.*)", re.I)
+_LIST_ITEM = re.compile(r"\s*+(?:[-*]|\d{1,3}[.)])\s++(?:\[.\]\s*+)?(.+)")
+_HOST = re.compile(r"(?<![\w.@-])(?:[a-z0-9-]{1,63}\.){1,10}[a-z]{2,24}(?![\w-])")
+
+
+@dataclass(frozen=True)
+class TaskRequest:
+    text: str
+    mode: Mode | Literal[""] = ""
+    """Empty: the setting start_mode."""
+    allow_commands: bool = False
+    continues: str = ""
+    """The id of an earlier task run, whose chat, to-do list and worktree go on."""
+    worktree: bool = False
+    max_messages: int = 0
+    backend: BackendName | Literal[""] = ""
+    model: str = ""
+    sources: Sources | Literal[""] = ""
+    review: bool = False
+    """The model looks over its own diff once before `done` is accepted."""
+
+    def check(self, settings: Settings) -> None:
+        """Raises InvalidInput."""
+        most = settings.prompt_char_budget // 3
+        if not self.text.strip():
+            raise InvalidInput("There is no task.", way_out='Write it like: sortie task "Add…"')
+        if len(self.text) > most:
+            raise InvalidInput(
+                f"The task has {len(self.text):,} characters, and may have {most:,}.",
+                way_out="Put the long parts in a file of the project, and name that file.",
+            )
+        if self.max_messages < 0:
+            raise InvalidInput("The most messages to spend cannot be below zero.")
+
+    @property
+    def is_question(self) -> bool:
+        """Only where the words leave no doubt, since a question may change no files."""
+        return bool(_ASKS.match(self.text.strip())) and not _ALSO_ORDERS.search(self.text)
+
+    @property
+    def done_when(self) -> list[str]:
+        """The conditions after `Done when:`, on that line or as a list below it."""
+        found = _DONE_WHEN.search(self.text)
+        if not found:
+            return []
+        below = self.text[found.end() :].strip("\n").split("\n")
+        items = [item[1] for item in takewhile(bool, map(_LIST_ITEM.match, below)) if item]
+        return [each.strip() for each in (*found[1].split(";"), *items) if each.strip()]
+
+    @property
+    def named_sites(self) -> list[str]:
+        """With a scheme or `www.`, or under a common ending, so that `setup.py` names no site."""
+        text = self.text.lower()
+        return [
+            site_of(found[0])
+            for found in _HOST.finditer(text)
+            if text.endswith("://", 0, found.start())
+            or found[0].startswith("www.")
+            or found[0].endswith((".com", ".org", ".net", ".io", ".gov", ".edu", ".dev"))
+        ]
+
+
+def site_of(host: str) -> str:
+    return host.lower().removeprefix("www.")

@@ -1,0 +1,235 @@
+"""One round: send the message that is due, carry out the reply, and write the next message."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from operator import methodcaller
+
+from ...models import Reply
+from ...prompts import render
+from ...replies.actions import ACTIONS, Action, prose_of, read_actions
+from ..conversation import Conversation
+from ..step import Step
+from . import messages
+from .actions import brief, carry_out
+from .bench import OUTPUT_CHARS, Bench, head_of
+from .checks import done_checks, file_findings
+from .hooks import run_hooks
+from .looking import changes
+from .records import Check, Course, Outcome, Round
+
+MOST_ACTIONS = 60
+MOST_ROUNDS = 60
+MOST_REFUSALS = 3
+WARN_AT, STOP_AT = 2, 3
+_ROUNDS_WITHOUT_PROGRESS = 2
+# A backend that keeps no chat gets all of it with every message.
+_PROMPTS_IN_A_CHAT = 6
+_HOW_TO = re.compile(r"^ {0,3}(?:```|~~~|1[.)] )", re.M)
+_VARIES = re.compile(r"\d+[.,]\d+ ?m?s\b|0x[0-9a-f]+|\d\d:\d\d:\d\d")
+
+OpenChat = Callable[[Step, str], Conversation]
+
+
+def play_round(bench: Bench, course: Course, open_chat: OpenChat) -> Round:
+    bench.action_id = "round"
+    bench.once("start", type(None), lambda: _begin(bench))
+    chat, message = open_chat(bench.step, "chat"), course.last.message
+    chat.history, chat.handles = course.chat, dict(course.last.handles)
+    hands_over = _is_nearly_full(bench, course)
+    if hands_over:
+        summary = chat.ask(render("agent_summary")).text
+        message = bench.once("hand-over", str, lambda: _hand_over(bench, summary, message))
+        chat = open_chat(bench.step, "new chat")
+    reply = chat.ask(message)
+    left = _messages_left(bench, reply, len(chat.history))
+    said = {"text": reply.text, "uncertain": reply.uncertain, "chat_left": left}
+    bench.once("reply", type(None), lambda: bench.tell("reply", round=bench.number, **said))
+
+    actions = read_actions(reply.text)
+    outcomes = _carry_out_all(bench, reply, [each for each in actions if each.name != "done"])
+    done = next((each for each in actions if each.name == "done"), None)
+    bench.action_id = "round"
+    following = bench.once("verdict", str, lambda: _conclude(bench, reply, outcomes, done))
+    return Round(
+        state=bench.state,
+        message=following,
+        exchanges=[(chat.history[-1].prompt, reply.text)],
+        new_chat=hands_over,
+        handles=chat.handles,
+        chat_left=left,
+        outcomes=[brief(outcome) for outcome in outcomes],
+    )
+
+
+def _begin(bench: Bench) -> None:
+    bench.stay_on_branch()
+    bench.tell("round", number=bench.number)
+
+
+def _is_nearly_full(bench: Bench, course: Course) -> bool:
+    chat, left, settings = course.chat, course.last.chat_left, bench.settings
+    size = sum(len(said.prompt) + len(said.answer) for said in chat)
+    is_long = size > _PROMPTS_IN_A_CHAT * settings.prompt_char_budget
+    # One message must be left for the summary.
+    return len(chat) > 1 and (is_long or (left or 0) <= max(1, settings.rollover_margin))
+
+
+def _hand_over(bench: Bench, summary: str, message: str) -> str:
+    bench.step.log("The chat is nearly full, so the task moves to a new one.")
+    return messages.handed_over(bench, summary, message)
+
+
+def _messages_left(bench: Bench, reply: Reply, sent: int) -> int:
+    said = reply.allowance
+    if said and said.chat_total and said.chat_used is not None:
+        return said.chat_total - said.chat_used
+    return bench.settings.messages_per_chat - sent
+
+
+def _room(bench: Bench) -> int:
+    settings = bench.settings
+    return min(settings.result_char_budget, settings.prompt_char_budget - messages.FRAME_CHARS)
+
+
+def _carry_out_all(bench: Bench, reply: Reply, actions: Sequence[Action]) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    bench.reply_is_uncertain = reply.uncertain
+    for place, action in enumerate(actions[:MOST_ACTIONS], 1):
+        later = [each.name for each in actions[place:]]
+        kept_back = min(_room(bench) // 2, OUTPUT_CHARS * (len(later) - later.count("read")))
+        left = _room(bench) - kept_back - sum(len(each.output) for each in outcomes)
+        bench.read_room = (left - messages.FRAME_CHARS) // (1 + later.count("read"))
+        bench.action_id = f"{bench.number}.{place}"
+        outcomes.append(carry_out(bench, action))
+    if len(actions) > MOST_ACTIONS:
+        output = f"error: only the first {MOST_ACTIONS} actions of a reply are carried out"
+        name, place = actions[MOST_ACTIONS].name, f"{bench.number}.{MOST_ACTIONS + 1}"
+        outcomes.append(Outcome(id=place, name=name, status="failed", output=output))
+    return outcomes
+
+
+def _conclude(bench: Bench, reply: Reply, outcomes: list[Outcome], done: Action | None) -> str:
+    """Decide whether the task ends here. Gives the message that would go on with it."""
+    edited = list(bench.state.just_written)
+    bench.state.just_written.clear()
+    objections = _after_edits(bench, edited)
+    refused, failed = "", list[Check]()
+    if not (outcomes or done):
+        if nudge := _nudge(bench, reply):
+            _limit_rounds(bench)
+            return nudge
+        done = Action("done", body=reply.text)
+    if done:
+        done = done if done.text else replace(done, body=prose_of(reply.text))
+        if objections or any(map(_stands_in_the_way, outcomes)):
+            refused = "action"
+        elif reply.cut_off and not done.closed:
+            refused = "cut off"
+        elif failed := _failed_checks(bench):
+            refused = "checks"
+        elif bench.request.review and bench.state.written and not bench.state.reviewed:
+            bench.state.reviewed = True
+            return render("agent_look_over", changes=changes(bench, Action("changes")))
+        else:
+            bench.state.ending, bench.state.summary = "done", done.text
+            return ""
+    repeats = _count_repeats(bench, outcomes)
+    _limit_rounds(bench)
+    values = {
+        "remarks": [*objections, *(() if failed else file_findings(bench, edited))],
+        "refused": refused,
+        "failed": failed,
+        "repeating": repeats >= WARN_AT,
+        "cut_off": reply.cut_off,
+    }
+    return _results(outcomes, values, _room(bench) + messages.FRAME_CHARS)
+
+
+def _after_edits(bench: Bench, paths: Sequence[str]) -> list[str]:
+    return [
+        failure
+        for path in paths
+        for failure in run_hooks(bench, "afterEdit", methodcaller("matches_file", path), path)
+    ]
+
+
+def _stands_in_the_way(outcome: Outcome) -> bool:
+    """The model said `done` believing that this had worked."""
+    kind = ACTIONS.get(outcome.name)
+    return outcome.status not in ("done", "skipped") and not (kind and kind.only_looks)
+
+
+def _nudge(bench: Bench, reply: Reply) -> str:
+    """A reply without actions ends the task, unless it is unfinished or only says how."""
+    state = bench.state
+    wants_change = bench.setup.mode != "plan" and not bench.request.is_question
+    is_how_to = wants_change and not state.written and bool(_HOW_TO.search(reply.text))
+    is_unfinished = reply.cut_off or not reply.text.strip()
+    if not (is_how_to or is_unfinished):
+        return ""
+    state.nudges += 1
+    if state.nudges > bench.settings.action_retries:
+        if not is_unfinished:
+            bench.step.note("The model explained what to do, and changed nothing.")
+            return ""
+        _stop(bench, "the model's replies kept coming empty or cut off")
+    return render("agent_nudge", is_unfinished=is_unfinished)
+
+
+def _failed_checks(bench: Bench) -> list[Check]:
+    bench.stay_on_branch()
+    checks = done_checks(bench)
+    bench.state.checks = checks
+    failed = [check for check in checks if check.status == "failed"]
+    bench.state.refusals += bool(failed)
+    if bench.state.refusals > MOST_REFUSALS:
+        _stop(bench, f"these checks kept failing: {', '.join(check.name for check in failed)}")
+    return failed
+
+
+def _count_repeats(bench: Bench, outcomes: Sequence[Outcome]) -> int:
+    """How often this round's most repeated failure, or the whole round, has now happened."""
+    state = bench.state
+
+    def mark(*some: Outcome) -> str:
+        words = [(each.name, each.target, _VARIES.sub("", each.output)) for each in some]
+        return hashlib.sha256(ascii(words).encode()).hexdigest()[:16]
+
+    marks = {mark(each) for each in outcomes if each.status != "done"}
+    if outcomes and state.progressed_in != bench.number:
+        marks.add(mark(*outcomes))
+    for each in marks:
+        state.repeats[each] = state.repeats.get(each, 0) + 1
+    most = max((state.repeats[each] for each in marks), default=0)
+    if most >= STOP_AT:
+        _stop(bench, f"the model was going in circles: the same thing happened {most} times")
+    return most
+
+
+def _limit_rounds(bench: Bench) -> None:
+    usual = bench.settings.max_rounds
+    is_stuck = bench.number - bench.state.progressed_in >= _ROUNDS_WITHOUT_PROGRESS
+    if bench.number >= max(usual, min(3 * usual, MOST_ROUNDS)):
+        _stop(bench, f"it was not done after {bench.number} rounds")
+    elif bench.number >= usual and is_stuck:
+        _stop(bench, f"it made no more progress after {bench.number} rounds")
+
+
+def _stop(bench: Bench, why: str) -> None:
+    if not bench.state.ending:
+        bench.state.ending, bench.state.summary = "stopped", f"The task was stopped, as {why}."
+
+
+def _results(outcomes: Sequence[Outcome], values: dict[str, object], budget: int) -> str:
+    """The longest outputs are cut until the message fits."""
+    longest = max((len(each.output) for each in outcomes), default=0)
+    while True:
+        outputs = [head_of(each.output, longest) for each in outcomes]
+        message = render(
+            "agent_results", results=list(zip(outcomes, outputs, strict=True)), **values
+        )
+        if len(message) <= budget or longest < 200:
+            return head_of(message, budget)
+        longest = longest * 4 // 5
