@@ -8,6 +8,7 @@ from ..journal import open_journal
 from ..models import BackendName
 from ..settings import Settings
 from .client import Client
+from .schedules.ledger import problems
 from .service import Service
 from .views import RunView
 
@@ -50,5 +51,5 @@ def status_of(settings: Settings, client: Client | None) -> Status:
             {"name": run.name, "project": run.project or "", "at": run.due_at}
             for run in (client.coming(MOST_COMING_RUNS) if client else [])
         ],
-        problems=[],
+        problems=problems(settings),
     )

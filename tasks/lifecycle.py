@@ -17,6 +17,7 @@ from ..settings import load_settings
 from ..workspace.project import Project
 from ..workspace.retention import apply_retention
 from .alerts import alert_ending, alert_no_start
+from .artifacts import Publisher
 from .change_set import prune_change_sets
 from .run import Run, stop_signal
 
@@ -52,6 +53,7 @@ def open_run(request: RunRequest) -> Run:
         slot=local(flow_run.scheduled_start_time),
         last_success=parse_moment(record.last_success) if record.last_success else None,
         stop=stop_signal(run_id),
+        artifacts=Publisher(enabled=settings.dashboard_shows_contents),
         approve_ordinary=request.yes,
         trial=request.trial,
         max_messages=request.max_messages or None,

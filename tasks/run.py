@@ -3,7 +3,6 @@
 import threading
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
 from weakref import WeakValueDictionary
 
 from ..errors import RetryLater, SortieError
@@ -54,16 +53,13 @@ class Run:
     last_success: datetime | None
     """The clock of this file's last completed run."""
     stop: threading.Event
+    artifacts: Publisher
     approve_ordinary: bool = False
     """`--yes`: ordinary scripts and downloads need no approval in this run."""
     trial: bool = False
     """`--limit` or `--until`: no output may be replaced."""
     max_messages: int | None = None
     """After each this many messages, the run asks for approval to go on."""
-
-    @cached_property
-    def artifacts(self) -> Publisher:
-        return Publisher(enabled=self.settings.dashboard_shows_contents)
 
     @property
     def attended(self) -> bool:
