@@ -62,6 +62,10 @@ def create_from_template(project: Project, name: str, template_name: str) -> str
             f"there is no template named `{template_name}`",
             way_out=advice(template_name, list(known)),
         )
+    return create_file(project, name, template)
+
+
+def create_file(project: Project, name: str, template: Template) -> str:
     name = _bare_name(name, template)
     for entry in project.entries():
         if fold(entry.name) == fold(name) and not entry.shared:

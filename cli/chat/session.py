@@ -1,0 +1,186 @@
+"""A chat that is open: its turns, how each one ends, and what is left to spend."""
+
+from collections.abc import Generator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+from prompt_toolkit.input import create_input
+
+from ...clock import to_minute
+from ...deployments.client import Client
+from ...deployments.coding import check_task, start_task, task_report
+from ...deployments.views import RunView
+from ...errors import InvalidInput
+from ...journal import open_journal
+from ...prompts import render
+from ...replies.actions import Mode
+from ...settings import Settings
+from ...tasks.agent.records import Course, course_of
+from ...tasks.agent.request import TaskRequest
+from ...workspace.project import Project
+from .. import console
+from ..connect import connect
+from ..markdown import inert_markdown
+from ..reports import counted, pause_line
+from ..task import show_report
+from .input_line import InputLine, Offers
+from .keyboard import Keyboard
+from .record import Chat, Chats, Turn
+from .reply_text import prose_of
+from .turn import TurnView
+
+RECALLED_TURNS = 3
+_MOST_UNDONE_PATHS = 50
+_PLAN_KEYS: dict[str, Mode] = {"y": "ask", "a": "auto"}
+
+
+class Session:
+    def __init__(
+        self, settings: Settings, project: Project, options: TaskRequest, offers: Offers
+    ) -> None:
+        """`options` is what each turn's request has beside its text and its mode."""
+        self.settings = settings
+        self.project = project
+        self.chats = Chats(settings.home, project.root)
+        self.chat = Chat(mode=options.mode or settings.start_mode)
+        terminal = create_input()
+        self.keyboard = Keyboard(terminal)
+        self.line = InputLine(terminal, project, self.chats.history_file, offers)
+        self.open_turn: TurnView | None = None
+        """The last turn, until its end has been shown."""
+        self.backend = options.backend or settings.backend
+        self._options = options
+        self._journal = open_journal(settings.home)
+        self._chat_left: int | None = None
+
+    @contextmanager
+    def connected(self) -> Generator[Client]:
+        """Anew each time, since a chat may stay open longer than the service."""
+        client = connect(self.settings)
+        with closing(client.api):
+            yield client
+
+    def status(self) -> str:
+        accounts = self._journal.accounts
+        left = self.open_turn.chat_left if self.open_turn else None
+        left = self._chat_left if left is None else left
+        left = self.settings.messages_per_chat if left is None else max(0, left)
+        allowance, limit = accounts.allowance(self.backend), accounts.limit(self.backend)
+        if limit and limit.until:
+            today = f"limit until {to_minute(limit.until)}"
+        elif allowance and allowance.day_left is not None:
+            today = f"{allowance.day_left:,} today"
+        else:
+            today = "today's not reported"
+        return f"{self.chat.mode} mode · {counted(left, 'message')} left in this chat · {today}"
+
+    def switch_to(self, chat: Chat) -> None:
+        """Show how it ended, and follow its last turn if that is still under way."""
+        self.chat, self.open_turn, self._chat_left = chat, None, None
+        for turn in chat.turns[-RECALLED_TURNS:]:
+            console.tell(f"> {turn.request}", "bold")
+            record, course = self._journal.runs.get(turn.run_id), self._course(turn)
+            if course:
+                self._chat_left = course.last.chat_left
+            if record and record.outcome:
+                said = course.last.state.summary if course else ""
+                console.err.print(inert_markdown(said or f"The turn was {record.outcome}."))
+                console.tell("")
+            elif turn is chat.turns[-1]:
+                self.open_turn = TurnView(turn.run_id, self.keyboard, self.line)
+                self.follow()
+
+    def say(self, text: str) -> None:
+        self.require_settled()
+        chat = self.chat
+        undone = chat.undone[:_MOST_UNDONE_PATHS]
+        request = replace(
+            self._options,
+            text=render("chat_undone", request=text, paths=undone) if undone else text,
+            mode=chat.mode,
+            continues=chat.turns[-1].run_id if chat.turns else "",
+        )
+        check_task(self.project, request, self.settings)
+        with self.connected() as client, self.keyboard.listening():
+            run_id = start_task(client, self.project, request)
+            chat.turns.append(Turn(run_id=run_id, request=text, mode=chat.mode))
+            chat.undone.clear()
+            self.open_turn = TurnView(run_id, self.keyboard, self.line)
+            self.chats.save(chat)
+        self.follow()
+
+    def follow(self, *, patient: bool = False, offer_plan: bool = True) -> None:
+        if self.open_turn is None:
+            return
+        with self.connected() as client:
+            turn = self.open_turn
+            run = turn.follow(client, self.status, patient=patient)
+            if not run.is_final:
+                console.tell(pause_line(run) or "The turn has not ended yet.", "yellow")
+                console.tell("/wait follows this turn, and /cancel drops it.", "dim")
+                return
+            self.open_turn = None
+            self._show_end(client, run, turn)
+        if (
+            offer_plan
+            and self.has_plan()
+            and not TaskRequest(self.chat.turns[-1].request).is_question
+        ):
+            self._offer_plan()
+
+    def retry(self) -> None:
+        run_id = self.chat.turns[-1].run_id
+        with self.connected() as client:
+            seen = client.last_event(run_id)
+            client.retry(run_id)
+        self.open_turn = self.open_turn or TurnView(run_id, self.keyboard, self.line, seen)
+        self.follow()
+
+    def require_settled(self) -> None:
+        """A turn that waited may have gone on meanwhile, and its end is shown first."""
+        self.follow(offer_plan=False)
+        if self.open_turn is not None:
+            raise InvalidInput("The turn before has to end first.")
+
+    def last_answer(self) -> tuple[str, str]:
+        """The last request that was answered, and all that the model said to the person."""
+        for turn in reversed(self.chat.turns):
+            course = self._course(turn)
+            if course and course.last.state.ending == "done":
+                summary, prose = course.last.state.summary, prose_of(course.chat[-1].answer)
+                return turn.request, summary if prose in summary else f"{prose}\n\n{summary}"
+        raise InvalidInput("Nothing has been answered in this chat yet.", way_out="Ask first.")
+
+    def has_plan(self) -> bool:
+        last = self.chat.turns[-1] if self.chat.turns else None
+        course = self._course(last) if last and last.mode == "plan" else None
+        return course is not None and course.last.state.ending == "done"
+
+    def carry_out_plan(self, mode: Mode) -> None:
+        self.chat.mode = mode
+        console.tell(f"Carrying out the plan in {mode} mode.", "cyan")
+        self.say(render("chat_carry_out"))
+
+    def _offer_plan(self) -> None:
+        console.tell("Carry out this plan?", "bold")
+        choices = {"y": "yes, and ask before each change", "a": "yes, in auto mode", "n": "not yet"}
+        if mode := _PLAN_KEYS.get(self.keyboard.choose(choices)):
+            self.carry_out_plan(mode)
+        else:
+            console.tell("Say what should change in it. /go carries it out later.", "dim")
+
+    def _show_end(self, client: Client, run: RunView, turn: TurnView) -> None:
+        if outcome := task_report(client, run.id):
+            self._chat_left = outcome.chat_left
+            if outcome.ending == "done" and outcome.summary.strip() != turn.last_prose:
+                console.err.print(inert_markdown(outcome.summary))
+            show_report(outcome.model_copy(update={"summary": ""}))
+        if run.state == "cancelled":
+            console.tell("Stopped. The chat goes on from here.", "yellow")
+        elif run.error:
+            console.tell(run.error, "red")
+            console.tell("/retry tries this turn again.", "dim")
+        console.tell(f"{counted(run.messages_sent, 'message')} spent · run {run.id[:8]}\n", "dim")
+
+    def _course(self, turn: Turn) -> Course | None:
+        return course_of(self._journal, turn.run_id)

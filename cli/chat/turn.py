@@ -1,0 +1,142 @@
+"""One turn on the screen: the reply as it comes, what is done about it, and its questions."""
+
+import contextlib
+from collections.abc import Callable
+
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.live import Live
+from rich.segment import Segment
+from rich.spinner import Spinner
+from rich.text import Text
+
+from ...deployments.client import Client, Progress
+from ...deployments.coding import event_data
+from ...deployments.views import RunView
+from ...errors import InvalidInput
+from ...journal.tables import Event
+from ...replies.actions import read_actions
+from .. import console
+from ..following import show_question
+from ..markdown import inert_markdown
+from ..task import show_event
+from .input_line import InputLine
+from .keyboard import STOP, Keyboard
+from .reply_text import prose_of
+
+# More than any screen shows. Rendering all of a long reply many times a second would lag.
+_STREAMED_CHARS = 20_000
+
+
+class TurnView:
+    """It remembers what it has shown, so a turn that parked can be followed again."""
+
+    def __init__(self, run_id: str, keyboard: Keyboard, line: InputLine, seen: int = 0) -> None:
+        self.run_id = run_id
+        self.last_prose = ""
+        self.chat_left: int | None = None
+        self._keyboard = keyboard
+        self._line = line
+        self._last_event = seen
+        self._stopping = False
+
+    def follow(self, client: Client, status: Callable[[], str], *, patient: bool) -> RunView:
+        """Until it ends, or waits for anything but an approval. `patient`: through that too."""
+        reports = client.follow(self.run_id, self._last_event)
+        footer, screen = status(), _Screen()
+        live = Live(screen, console=console.err, transient=True, refresh_per_second=8)
+        with self._keyboard.listening(), contextlib.closing(reports), live:
+            while True:
+                progress = next(reports)
+                run = progress.run
+                screen.show(progress.reply_so_far or "", self._activity(progress), footer)
+                for event in progress.events:
+                    self._show(event, run)
+                    footer = status() if event.kind == "reply" else footer
+                if run.is_final or (is_held_up(run) and not patient and not self._stopping):
+                    return run
+                if run.state == "waiting_approval" and not self._stopping:
+                    live.stop()
+                    self._ask(client)
+                    live.start()
+                elif self._keyboard.pressed() == STOP:
+                    if self._stopping or is_held_up(run):
+                        return run
+                    self.stop(client)
+
+    def _show(self, event: Event, run: RunView) -> None:
+        self._last_event = event.id or 0
+        if event.kind == "reply":
+            reply = event_data(event)
+            self.chat_left, self.last_prose = reply["chat_left"], prose_of(reply["text"])
+            if self.last_prose:
+                console.err.print(inert_markdown(self.last_prose))
+        elif event.kind == "round":
+            console.tell("")
+        else:
+            show_event(event, run)
+
+    def _ask(self, client: Client) -> None:
+        question = client.question(self.run_id)
+        if question is None or question.approved is not None:
+            return
+        show_question(question)
+
+        def is_open() -> bool:
+            """It may be answered elsewhere, such as in the dashboard."""
+            return (now := client.question(self.run_id)) is not None and now.key == question.key
+
+        key = self._keyboard.choose({"y": "approve", "n": "reject"}, is_open)
+        if key == STOP:
+            self.stop(client)
+        elif key:
+            note = self._line.note("Tell the model why (or just Enter): ") if key == "n" else ""
+            client.decide(self.run_id, question.key, approved=key == "y", by="the chat", note=note)
+
+    def stop(self, client: Client) -> None:
+        self._stopping = True
+        with contextlib.suppress(InvalidInput):  # It ended just now.
+            client.cancel(self.run_id)
+
+    def _activity(self, progress: Progress) -> str:
+        if self._stopping:
+            return "Stopping"
+        if is_held_up(progress.run):
+            return "Waiting. Ctrl+C goes back to the chat"
+        doing = {None: "Working", "": "Waiting for the reply"}.get(progress.reply_so_far, "Writing")
+        return f"{doing}. Ctrl+C stops"
+
+
+def is_held_up(run: RunView) -> bool:
+    return bool(run.waiting_for) and run.state != "waiting_approval"
+
+
+class _Screen:
+    """The end of the reply so far, as much as fits, above a line that says what is going on."""
+
+    def __init__(self) -> None:
+        self._spinner = Spinner("dots")
+        self._reply = ""
+        self._footer = Text()
+        self._drawn: tuple[str, int, list[list[Segment]]] = ("", 0, [])
+
+    def show(self, reply: str, activity: str, footer: str) -> None:
+        self._reply, self._footer = reply, Text(footer, "dim")
+        self._spinner.update(text=Text(activity))
+
+    def __rich_console__(self, terminal: Console, options: ConsoleOptions) -> RenderResult:
+        reply, width = self._reply, options.max_width
+        if self._drawn[:2] != (reply, width):
+            self._drawn = reply, width, terminal.render_lines(_so_far(reply), options, pad=False)
+        for line in self._drawn[2][-max(1, options.size.height - 5) :]:
+            yield from (*line, Segment.line())
+        yield Group(self._spinner, self._footer)
+
+
+def _so_far(reply: str) -> RenderableType:
+    parts: list[RenderableType] = [inert_markdown(prose_of(reply)[-_STREAMED_CHARS:])]
+    for action in read_actions(reply):
+        if action.name == "done":
+            parts.append(inert_markdown(action.text[-_STREAMED_CHARS:]))
+        else:
+            parts.append(Text(console.inert(f"  {action.name} {action.argument}"), "dim"))
+    return Group(*parts)
