@@ -1,0 +1,157 @@
+"""The files of a project that a model may see.
+
+Project's own checks look through a whole folder for each path. These take one look at each
+entry, so that a folder of thousands of files costs no more per file than a small one.
+"""
+
+import contextlib
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from ...errors import InvalidInput
+from ...text import decode
+from ..paths import fold, is_file, is_secret, real, split_path
+from ..project import MAX_TEXT_BYTES, Project
+
+MAX_FILES = 200_000
+
+_MADE_BY_TOOLS = {
+    *(".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", ".ds_store"),
+    *(".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".idea", ".vs"),
+}
+
+# Each .gitignore above a folder, the nearest first, after the folder that it stands in.
+_Rules = tuple[tuple[str, GitIgnoreSpec], ...]
+
+
+@dataclass
+class Listing:
+    files: list[str] = field(default_factory=list[str])
+    """Project paths, in order."""
+    unreadable: dict[str, str] = field(default_factory=dict[str, str])
+    """Why each of these files or folders could not be listed."""
+
+
+def list_files(project: Project, folder: str = "") -> list[str]:
+    return survey(project, folder).files
+
+
+def survey(project: Project, folder: str = "") -> Listing:
+    """All below `folder`, less what git ignores, what tools made and what is secret or private.
+
+    Links to folders are not followed, and a link to a file counts only if that file may be sent.
+    """
+    start = project.relative(project.for_sending(folder)).removesuffix(".").strip("/")
+    names = start.split("/") if start else []
+    rules = _rules_in(project, "", ".git/info/exclude")
+    for depth in range(len(names)):
+        rules = _rules_in(project, "".join(f"{name}/" for name in names[:depth])) + rules
+    listing = Listing()
+    waiting = [(f"{start}/" if start else "", rules)]
+    while waiting:
+        prefix, rules = waiting.pop()
+        rules = _rules_in(project, prefix) + rules
+        waiting += [(below, rules) for below in _visit(project, prefix, rules, listing)]
+        if len(listing.files) > MAX_FILES:
+            raise InvalidInput(
+                f"there are over {MAX_FILES:,} files",
+                place=str(project.root / start),
+                way_out="Name a folder in it, or list what is not needed in .gitignore.",
+            )
+    listing.files.sort()
+    return listing
+
+
+def on_disk(project: Project, listed: str) -> Path:
+    """Where a path that a listing or the project gave out is."""
+    first, _, rest = listed.partition("/")
+    if project.library and first == project.library_prefix:
+        return project.library / rest
+    return project.root / listed
+
+
+def _visit(project: Project, prefix: str, rules: _Rules, listing: Listing) -> list[str]:
+    """Add a folder's files to the listing, and return its folders."""
+    folders: list[str] = []
+    try:
+        with os.scandir(on_disk(project, prefix)) as found:
+            entries = [(entry, entry.is_dir(follow_symlinks=False)) for entry in found]
+    except OSError as error:
+        listing.unreadable[prefix or "."] = f"the folder cannot be read ({error.strerror})"
+        return folders
+    for entry, is_folder in entries:
+        path = prefix + entry.name
+        if fold(entry.name) in _MADE_BY_TOOLS or _is_ignored(path + "/" * is_folder, rules):
+            continue
+        if not _has_portable_name(path):
+            shown = path.encode(errors="replace").decode()
+            listing.unreadable[shown] = "its name is not valid on Windows"
+        elif not is_folder:
+            if _is_open_file(project, path, entry):
+                listing.files.append(path)
+        elif _is_open_folder(project, path):
+            folders.append(f"{path}/")
+    return folders
+
+
+def _is_open_file(project: Project, path: str, entry: os.DirEntry[str]) -> bool:
+    if entry.is_symlink():
+        return _may_be_sent(project, path) and is_file(Path(entry))
+    return entry.is_file() and not is_secret(path)
+
+
+def _is_open_folder(project: Project, path: str) -> bool:
+    folder = on_disk(project, path)
+    # A junction on Windows looks like a folder, and only its real path gives it away.
+    if real(folder) != real(folder.parent) / folder.name or is_file(folder / "pyvenv.cfg"):
+        return False
+    return not folder.name.startswith(".") or _may_be_sent(project, f"{path}/file")
+
+
+def _may_be_sent(project: Project, path: str) -> bool:
+    try:
+        project.for_sending(path)
+    except InvalidInput:
+        return False
+    return True
+
+
+def _has_portable_name(path: str) -> bool:
+    try:
+        return "/".join(split_path(path)) == path
+    except InvalidInput:
+        return False
+
+
+def _is_ignored(path: str, rules: _Rules) -> bool:
+    for prefix, spec in rules:
+        verdict = spec.check_file(fold(path.removeprefix(prefix))).include
+        if verdict is not None:
+            return verdict
+    return False
+
+
+def _rules_in(project: Project, prefix: str, name: str = ".gitignore") -> _Rules:
+    file = on_disk(project, prefix + name)
+    if not is_file(file):
+        return ()
+    try:
+        with file.open("rb") as opened:
+            lines = fold(decode(opened.read(MAX_TEXT_BYTES), name).text).split("\n")
+    except (OSError, InvalidInput) as error:
+        # Going on would send what the person meant to keep back.
+        raise InvalidInput(
+            "the file cannot be read", place=prefix + name, way_out="Save it as UTF-8 text."
+        ) from error
+    return ((prefix, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))),)
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over a line that makes no sense, where pathspec raises."""
+    with contextlib.suppress(ValueError, re.error):
+        return bool(GitIgnoreSpec.from_lines([line]))
+    return False

@@ -1,0 +1,184 @@
+"""Searches for a model: by file name, by pattern, and for a name's definitions and uses.
+
+They see only masked text, so no pattern can tell anything about a secret.
+"""
+
+import fnmatch
+import math
+import re
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import regex
+
+from ...errors import InvalidInput
+from ...prompts import render
+from ..paths import fold
+from ..project import Project
+from .listing import list_files
+from .source import Source, leading, text_sources
+from .symbols import symbols_of
+
+BUDGET = 6000
+MAX_PATHS = 300
+MAX_LINES = 100
+MAX_DEFINITIONS = 20
+MAX_PATTERN_CHARS = 1000
+MAX_MATCHING_SEC = 10.0
+
+_SHOWN_CHARS = 200
+_NOTE_CHARS = 150
+_MOST_REPEATS = 100_000
+_MOST_ALTERNATIVES = 100
+# Recursion, and verbose mode, in which a count could hide from the check on repeats.
+_UNBOUNDED = re.compile(r"\(\?(?:[a-zA-Z0-9-]*x|[R0-9&+]|-[0-9]|P[>&])")
+
+
+def glob(project: Project, pattern: str, budget: int = BUDGET) -> str:
+    """Paths that match `*`, `?`, `**` and `{a,b}`. A pattern without `/` matches at any depth."""
+    return _report(iter(_files(project, _checked(pattern))), MAX_PATHS, budget)
+
+
+def grep(
+    project: Project,
+    pattern: str,
+    within: str = "",
+    budget: int = BUDGET,
+    *,
+    seconds: float = MAX_MATCHING_SEC,
+) -> str:
+    """Lines that match, in any case. A pattern that is no regular expression is plain text."""
+    compiled = _compile(_checked(pattern))
+    files = _files(project, _checked(within)) if within.strip() else list_files(project)
+
+    def hits() -> Iterator[str]:
+        left = seconds
+        for source in text_sources(project, files):
+            for number, line in enumerate(source.lines, 1):
+                started = time.perf_counter()
+                if left <= 0:
+                    raise TimeoutError
+                found = compiled.search(line, timeout=left, concurrent=True)
+                left -= time.perf_counter() - started
+                if found:
+                    yield _hit(source, number, line, found.start())
+
+    try:
+        return _report(hits(), MAX_LINES, budget)
+    except (TimeoutError, MemoryError) as error:
+        raise InvalidInput(
+            "the search took too long", way_out="Use a simpler pattern, or fewer files."
+        ) from error
+
+
+def find(project: Project, name: str, budget: int = BUDGET) -> str:
+    """Where the name is defined, in any case."""
+    name = fold(_last_name(name))
+    hits = (
+        f"{source.path}:{symbol.first}-{symbol.last}: {symbol.signature}"
+        for source in text_sources(project, list_files(project))
+        if name in fold(source.text)
+        for symbol in symbols_of(source)
+        if fold(symbol.name) == name
+    )
+    return _report(hits, MAX_DEFINITIONS, budget)
+
+
+def refs(project: Project, name: str, budget: int = BUDGET) -> str:
+    """The lines that hold the name as a whole word, but for those that define it."""
+    name = _last_name(name)
+    word = rf"(?<!\w){re.escape(name)}(?!\w)"
+
+    def hits() -> Iterator[str]:
+        for source in text_sources(project, list_files(project)):
+            any_case = source.path.lower().endswith((".ps1", ".psm1", ".sql", ".cmd", ".bat"))
+            pattern = re.compile(word, re.IGNORECASE if any_case else 0)
+            if not pattern.search(source.text):
+                continue
+            defining = {each.line for each in symbols_of(source) if pattern.fullmatch(each.name)}
+            for number, line in enumerate(source.lines, 1):
+                if number not in defining and (found := pattern.search(line)):
+                    yield _hit(source, number, line, found.start())
+
+    return _report(hits(), MAX_LINES, budget)
+
+
+def _checked(pattern: str) -> str:
+    pattern = pattern.strip()
+    if not 0 < len(pattern) <= MAX_PATTERN_CHARS:
+        raise InvalidInput(f"say what to look for, in 1 to {MAX_PATTERN_CHARS} characters")
+    return pattern
+
+
+def _last_name(name: str) -> str:
+    """`total` for `Order.total()`."""
+    return _checked(re.split(r"\.|::", _checked(name).strip("`").removesuffix("()"))[-1])
+
+
+def _compile(pattern: str) -> regex.Pattern[str]:
+    # The library unrolls counted repeats as it compiles, and no timeout covers that.
+    repeats = math.prod(max(1, int(count)) for count in re.findall(r"\{(\d+)", pattern))
+    if repeats <= _MOST_REPEATS and not _UNBOUNDED.search(pattern):
+        try:
+            return regex.compile(pattern, regex.IGNORECASE)
+        except (regex.error, RecursionError, ValueError, KeyError, OverflowError):
+            pass
+    return regex.compile(regex.escape(pattern), regex.IGNORECASE)
+
+
+def _files(project: Project, pattern: str) -> list[str]:
+    pattern = fold(pattern).replace("\\", "/").removeprefix("./")
+    in_library = project.library and pattern.startswith(f"{project.library_prefix}/")
+    files = list_files(project, project.library_prefix if in_library else "")
+    matchers = [_matcher(each) for each in _alternatives(pattern)]
+    return [path for path in files if any(matches(fold(path)) for matches in matchers)]
+
+
+def _alternatives(pattern: str) -> list[str]:
+    spelled = [""]
+    for index, piece in enumerate(re.split(r"\{([^{}]*,[^{}]*)\}", pattern)):
+        choices = piece.split(",") if index % 2 else [piece]
+        spelled = [start + choice.strip() for start in spelled for choice in choices]
+        if len(spelled) > _MOST_ALTERNATIVES:
+            raise InvalidInput("the pattern has too many alternatives", way_out="Use `*`.")
+    return spelled
+
+
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    """A pattern without wildcards also matches all that is in a folder of that name."""
+    parts = [part for part in pattern.split("/") if part not in ("", ".")]
+    if pattern.endswith("/") or not re.search(r"[*?]", pattern):
+        parts.append("**")
+    if "/" not in pattern and parts != ["**"]:
+        parts.insert(0, "**")
+
+    def matches(path: str) -> bool:
+        names = path.split("/")
+        reached = {0}
+        for part in parts:
+            if part == "**":
+                reached = set(range(min(reached), len(names) + 1))
+            else:
+                # Brackets are ordinary in names, as in `pages/[id].tsx`.
+                wanted = part.replace("[", "[[]")
+                ahead = (at for at in reached if at < len(names))
+                reached = {at + 1 for at in ahead if fnmatch.fnmatchcase(names[at], wanted)}
+            if not reached:
+                return False
+        return len(names) in reached
+
+    return matches
+
+
+def _hit(source: Source, number: int, line: str, column: int) -> str:
+    start = max(0, column - _SHOWN_CHARS // 2) if len(line) > _SHOWN_CHARS else 0
+    end = start + _SHOWN_CHARS
+    text = "…" * (start > 0) + line[start:end].strip() + "…" * (end < len(line))
+    return f"{source.path}:{number}: {text}"
+
+
+def _report(hits: Iterator[str], most: int, budget: int) -> str:
+    found = list(islice(hits, most + 1))
+    kept = leading(found[:most], budget - _NOTE_CHARS)
+    return render("code_hits", hits=kept, cut=len(kept) < len(found))
