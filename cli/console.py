@@ -51,5 +51,12 @@ def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def ask(question: str) -> str:
+    try:
+        return err.input(Text(f"{inert(question)} ", "bold")).strip()
+    except EOFError:
+        return ""
+
+
 def confirm(question: str) -> bool:
-    return err.input(Text(f"{inert(question)} [y/N] ", "bold")).strip().lower() in ("y", "yes")
+    return ask(f"{question} [y/N]").lower() in ("y", "yes")

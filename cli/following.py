@@ -12,6 +12,7 @@ from ..deployments.client import Client, Progress
 from ..deployments.views import RunView
 from ..journal.tables import Approval, Event
 from . import console
+from .diffs import coloured
 from .reports import pause_line
 
 _STYLES = {"log": "dim", "note": "yellow", "resumed": "yellow", "output": "green"}
@@ -56,7 +57,7 @@ def follow(
 
 def show_question(question: Approval) -> None:
     if question.detail:
-        console.tell(question.detail)
+        console.err.print(coloured(question.detail), soft_wrap=True)
     console.tell(question.title, "bold")
 
 
@@ -67,7 +68,8 @@ def _settled_here(client: Client, run: RunView) -> bool:
     if question is not None and question.approved is None:
         show_question(question)
         approved = console.confirm("Approve?")
-        client.decide(run.id, question.key, approved=approved, by="the terminal")
+        note = "" if approved else console.ask("Why not? (Enter skips this)")
+        client.decide(run.id, question.key, approved=approved, by="the terminal", note=note)
     return True
 
 
