@@ -96,7 +96,7 @@ def schedules(
         raise InvalidInput(f"it must be from 1 to {MOST_TIMES:,}", place="--count")
     settings = load_settings()
     project, service = Project.open(folder, settings), Service(settings.home)
-    api = service.api(port) if (port := service.port()) else None
+    api = service.api(url) if (url := service.url()) else None
     moment = parse_moment(after, "--after")
     coming, reading = deploying.coming(project, settings, moment, count, api)
     for problem in dict.fromkeys(reading.errors + reading.warnings):

@@ -5,19 +5,18 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
 
-from ...clock import to_minute
 from ...errors import SortieError
 from ...workspace.project import Project
 from ...workspace.streamhub.schedule_list import record_firing
 from ..api import Api, Json, NotFound, Unreachable
 from ..home import ServiceHome
-from ..views import state_of
 from .ledger import Applied, Deployed, Ledger, editing, read_ledger
 from .notices import Notices
 from .observer import Observer
+from .reminders import remind_of_parked, state_in_words
 from .runs import (
     UNDER_WAY,
     WATCHED,
@@ -36,7 +35,6 @@ from .upkeep import refresh
 
 log = logging.getLogger(__name__)
 
-LONG_PARKED = timedelta(hours=24)
 REMIND_EVERY_SEC = 3600
 RETRY_SEC = 10
 
@@ -65,9 +63,8 @@ class Keeper:
 
     def admit(self, due: list[Json]) -> list[Json]:
         """Those of the due runs that may start now. Call it every round, also with none."""
-        ours = [
-            run for run in due if is_unstarted(run) and (is_timed(run) or WATCHED in run["tags"])
-        ]
+        unstarted = [run for run in due if is_unstarted(run) and run["deployment_id"]]
+        ours = [run for run in unstarted if is_timed(run) or WATCHED in run["tags"]]
         held = {run["id"] for run in ours}
         if time.monotonic() >= self._retry_at:
             try:
@@ -148,7 +145,7 @@ class Keeper:
             for applied in project.applied.values()
         }
         plan = plans.get(deployment_id)
-        if deployment_id and source not in ("", WATCHED):
+        if source not in ("", WATCHED):
             for run in queue[:-1]:
                 skip(self._api, run, "Its time was missed, and a later run takes its place.")
             queue = queue[-1:]
@@ -169,7 +166,7 @@ class Keeper:
         if twin is None:
             return run
         if source != WATCHED and (source or not plan or plan.catch_up != "all"):
-            why = f"Run {twin['id'][:8]} has not ended: it is {_state_in_words(twin)}."
+            why = f"Run {twin['id'][:8]} has not ended: it is {state_in_words(twin)}."
             skip(self._api, run, why)
             self._notices.tell(f"{name_of(run)} was skipped", why, daily=f"twin {twin['id']}")
         return None
@@ -178,15 +175,7 @@ class Keeper:
         if time.monotonic() < self._remind_at:
             return
         self._remind_at = time.monotonic() + REMIND_EVERY_SEC
-        long_ago = (datetime.now(UTC) - LONG_PARKED).isoformat()
-        criteria = {"tags": {"all_": [self._home.tag]}, "start_time": {"before_": long_ago}}
-        query = {"flow_runs": criteria | in_states("SCHEDULED", "PAUSED")}
-        for run in self._api.find("flow_runs", query):
-            if state_of(run).startswith("waiting_"):
-                since = to_minute(datetime.fromisoformat(run["start_time"]))
-                body = f"It began at {since}. `sortie inspect {run['id'][:8]}` shows it."
-                title = f"{name_of(run)} is still {_state_in_words(run)}"
-                self._notices.tell(title, body, daily=f"parked {run['id']}")
+        remind_of_parked(self._api, self._home.tag, self._notices, datetime.now(UTC))
 
 
 def _is_parked_twin(other: Json, run: Json) -> bool:
@@ -194,10 +183,6 @@ def _is_parked_twin(other: Json, run: Json) -> bool:
         return [each["parameters"].get(name) or None for name in ("inputs", "limit", "until")]
 
     return not is_unstarted(other) and work(other) == work(run)
-
-
-def _state_in_words(run: Json) -> str:
-    return state_of(run).replace("waiting_", "waiting for ").replace("_", "-")
 
 
 def _write_back(

@@ -67,7 +67,7 @@ Ledger = dict[Path, Deployed]
 
 
 def read_ledger(home: Path) -> Ledger:
-    stored = open_journal(home).kept.get("", _KEY) or []
+    stored: list[object] = open_journal(home).kept.get("", _KEY) or []
     return {project.root: project for project in _adapter().validate_python(stored)}
 
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 from ...errors import SortieError
 from ...journal import open_journal
 from ...settings import load_settings
+from ...system.notifications import send_notification
 from ..home import ServiceHome
 
 log = logging.getLogger(__name__)
@@ -33,8 +34,6 @@ class Notices:
 
 
 def _send(title: str, body: str, contents: str) -> None:
-    from ...system.notifications import send_notification
-
     try:
         settings = load_settings()
     except SortieError as error:

@@ -6,19 +6,21 @@ import platform
 from ...errors import InvalidFile
 from ...workspace.atomic import write_atomic
 from ...workspace.project import STATE, Project
-from ...workspace.streamhub.json_file import read_records, text_in
+from ...workspace.streamhub.json_file import Record, read_records, text_in
 
 OWNER_FILE = f"{STATE}/sortie-owner.json"
 
 
 def other_owner(project: Project, home_tag: str) -> str:
     """The computer that has the schedules, unless that is this home or none."""
-    try:
-        records = read_records(project.for_reading(OWNER_FILE), OWNER_FILE)[0]
-    except InvalidFile:
-        return ""  # Half synced. The whole file is read when it arrives.
-    others = [record for record in records if text_in(record, "home") not in ("", home_tag)]
-    return (text_in(others[0], "computer")[:100] or "another computer") if others else ""
+    owner = _owner(project)
+    if text_in(owner, "home") in ("", home_tag):
+        return ""
+    return text_in(owner, "computer")[:100] or "another computer"
+
+
+def was_released(project: Project) -> bool:
+    return _owner(project).get("released") is True
 
 
 def claim(project: Project, home_tag: str) -> None:
@@ -28,4 +30,12 @@ def claim(project: Project, home_tag: str) -> None:
 
 def release(project: Project) -> None:
     """The file stays, so that a computer which was switched off cannot miss a change of owner."""
-    write_atomic(project.for_reading(OWNER_FILE), b"{}")
+    write_atomic(project.for_reading(OWNER_FILE), b'{"released": true}')
+
+
+def _owner(project: Project) -> Record:
+    try:
+        records = read_records(project.for_reading(OWNER_FILE), OWNER_FILE)[0]
+    except InvalidFile:
+        return {}  # Half synced. The whole file is read when it arrives.
+    return records[0] if records else {}

@@ -52,7 +52,8 @@ class Reckoning:
         ]
         waiting, taken = self._runs_since(first)
         if deployment["paused"] or not active:
-            self._skip_all(waiting, "Its schedule is paused or gone.")
+            for run in waiting:
+                skip(self.api, run, "Its schedule is paused or gone.")
             chosen = []
         else:
             slots = {*last_slots(timings, first, self.now, MOST_CAUGHT_UP), *map(slot_of, waiting)}
@@ -106,10 +107,6 @@ class Reckoning:
         if not clock.items() <= run["parameters"].items():
             self.api.patch(f"/flow_runs/{run['id']}", {"parameters": run["parameters"] | clock})
         return run["id"]
-
-    def _skip_all(self, runs: list[Json], why: str) -> None:
-        for run in runs:
-            skip(self.api, run, why)
 
     def _tell(self, slots: list[datetime], wanted: list[datetime], chosen: list[str]) -> None:
         left_out, is_late = len(slots) - len(wanted), wanted and self.now - wanted[0] > LATE_AFTER

@@ -8,7 +8,7 @@ from ..home import ServiceHome
 from .applying import Applier
 from .ledger import Deployed
 from .notices import Notices
-from .ownership import other_owner
+from .ownership import other_owner, was_released
 from .plans import read_plans
 
 _MOST_PROBLEMS = 10
@@ -27,6 +27,10 @@ def refresh(
             applier.withdraw_all(deployed)
             title = f"the schedules of {name} moved to {owner}"
             problems = [f"Its schedules run on {owner} now. `sortie undeploy` forgets it here."]
+        elif was_released(project):
+            applier.withdraw_all(deployed)
+            title = f"{name} was undeployed on another computer"
+            problems = ["It was undeployed on another computer. `sortie deploy` runs it here."]
         else:
             reading = read_plans(project, settings, deployed.scheduled)
             applier.apply(deployed, reading, everything=everything)

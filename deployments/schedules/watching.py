@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...journal import open_journal
 from ...workspace.changes.change_set import changes_of
@@ -88,7 +88,7 @@ class Inbox:
         self._id = applied.deployment_id
         self._root = applied.plan.deployment.project or Path()
         self._key = f"schedules:files:{self._id}"
-        stored = self._journal.kept.get("", self._key) or ([], 0, {})
+        stored: list[Any] = self._journal.kept.get("", self._key) or [[], 0, {}]
         self._patterns: list[str] = stored[0]
         self._round: int = stored[1]
         self._seen: dict[str, tuple[Look, str]] = {

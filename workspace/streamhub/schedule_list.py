@@ -105,7 +105,7 @@ def _edit(project: Project, changes_for: Callable[[Record], Mapping[str, Any]]) 
     """A change to None removes the field."""
     records, edited = _read(project)[0], 0
     for record in records:
-        changes = changes_for(record) if text_in(record, "id") else {}
+        changes: Mapping[str, Any] = changes_for(record) if text_in(record, "id") else {}
         edited += bool(changes)
         for name, value in changes.items():
             if value is None:
