@@ -60,7 +60,7 @@ class HookFile:
 
 
 def read_hooks(project: Project) -> HookFile:
-    """Raises InvalidFile. One fault disables every hook, since half a set may be worse than none."""
+    """Raises InvalidFile. One fault disables every hook: half a set may be worse than none."""
     if not is_file(project.for_reading(HOOKS_FILE)):
         return HookFile()
     content = project.read_bytes(HOOKS_FILE, MAX_HOOKS_BYTES)

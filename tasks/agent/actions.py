@@ -96,6 +96,8 @@ def _handle(bench: Bench, action: Action) -> tuple[Status, str]:
             return ending.status, str(ending)
         except InvalidInput as error:
             return "failed", f"error: {error}"
+        except OSError as error:
+            return "failed", f"error: a file cannot be reached ({error.strerror})"
         except StepFailed as error:
             bench.step.raise_if_stopped()
             return "failed", f"error: {error}"

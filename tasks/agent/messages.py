@@ -38,7 +38,7 @@ def turn(bench: Bench, *, unsent: str = "", earlier_request: str = "", taken: in
 
 
 def handed_over(bench: Bench, summary: str, message: str) -> str:
-    """Opens a new chat with the model's summary, Sortie's own facts and the message that was due."""
+    """Opens a new chat with the summary, the facts that Sortie kept, and the message due."""
     state, budget = bench.state, bench.settings.prompt_char_budget
     # The new chat has seen no line numbers and no folder's notes.
     state.notes_sent.clear()

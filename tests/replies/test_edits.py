@@ -43,7 +43,8 @@ def test_markers_are_read_in_every_spelling(body):
 
 
 def test_older_markers_are_content_beside_current_ones_and_hints_are_read():
-    body = "####### SEARCH line 7\nTitle\n=======\n####### REPLACE\n####### SEARCH all\na\n####### REPLACE\nb"
+    body = "####### SEARCH line 7\nTitle\n=======\n####### REPLACE\n"
+    body += "####### SEARCH all\na\n####### REPLACE\nb"
     assert read_pairs(body) == [Pair("Title\n=======", "", 7), Pair("a", "b", everywhere=True)]
 
 

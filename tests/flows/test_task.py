@@ -1,0 +1,173 @@
+"""Scripted coding tasks on a small git repository, through the real service."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from sortie.bridge.rehearsal import Answer
+from support.agent import TAX, act, contents, done, edit, git, make_repository
+from support.browser import needs_browser
+from support.command import wait_for
+
+AUTO = ("--mode", "auto", "--allow-commands")
+RAISE = edit("app/tax.py", "RATE = 19", "RATE = 21")
+COUNT = act("run", "echo once >> count.txt")
+
+
+@pytest.fixture
+def repo(folder):
+    return make_repository(folder)
+
+
+def test_done_is_refused_until_the_tests_pass_and_undo_takes_it_all_back(sortie, model, repo):
+    before = contents(repo.root)
+    model.play(
+        [
+            act("grep RATE") + act("sql", "select 1"),
+            edit("app/tax.py", "RATE = 19", "RATE = 20") + COUNT + done(),
+            edit("app/tax.py", "RATE = 20", "RATE = 21")
+            + act("todo", "- [x] The rate is 21")
+            + done("The rate is now 21."),
+        ]
+    )
+    run = sortie.json("task", "Raise the rate in tax.py. Done when: the rate is 21", *AUTO)
+
+    first, second, third = (message.text for message in model.received)
+    assert "Amounts are in euros" in first
+    assert TAX in first
+    assert "### 1. grep RATE\napp/tax.py:1: RATE = 19" in second
+    assert "`sql` is not supported" in second
+    assert "AssertionError: 20.0" in third
+    assert "Still open: the rate is 21" in third
+    assert model.received[2].turn == 3
+    task = run["task"]
+    assert (task["summary"], task["messages"]) == ("The rate is now 21.", 3)
+    assert [file["path"] for file in task["files"]] == ["app/tax.py", "count.txt"]
+    assert {check["status"] for check in task["checks"]} == {"passed"}
+    assert "task/round@3" in [step["id"] for step in run["steps"]]
+    assert "the rate is 21: met" in repo.read(task["evidence"]).replace("\\", "")
+    sortie("undo")
+    assert contents(repo.root) == before
+
+
+def test_approvals_and_a_limit_in_the_middle_repeat_nothing(sortie, model, repo):
+    model.play(
+        [
+            COUNT + RAISE + act("delete check.py"),
+            Answer(fault="daily_limit"),
+            done(),
+        ]
+    )
+    run = sortie.json("task", "Raise the rate", code=3)
+    assert run["waiting_for"] == "Run echo once >> count.txt"
+    assert sortie.json("approve", run["id"], code=3)["waiting_for"] == "Change app/tax.py"
+    assert repo.read("app/tax.py") == TAX
+
+    git(repo.root, "switch", "-c", "other")
+    approving = sortie.spawn("approve", run["id"], "--json")
+    wait_for(lambda: "now on other" in (sortie.json("inspect", run["id"])["waiting_for"] or ""))
+    assert repo.read("app/tax.py") == TAX
+    git(repo.root, "switch", "main")
+    sortie("retry", run["id"], code=3)
+    sortie.finish(approving, code=3)
+
+    limited = sortie.json("reject", run["id"], "--note", "Keep the check.", code=3)
+    assert limited["state"] == "waiting_limit"
+    sortie("resume")
+    assert sortie.json("wait", run["id"])["messages_sent"] == 2
+    assert "My note: Keep the check." in model.received[-1].text
+    assert repo.read("count.txt").split() == ["once"]
+    assert "RATE = 21" in repo.read("app/tax.py")
+    assert (repo / "check.py").exists()
+
+
+def test_a_plan_is_carried_out_in_the_next_turn_of_a_worktree(sortie, model, repo):
+    model.play([RAISE + act("todo", "- [ ] Raise it") + done("Change one line.")])
+    plan = sortie.json("task", "Raise the rate", "--mode", "plan", "--worktree")
+    assert (plan["task"]["files"], plan["task"]["actions"][0]["status"]) == ([], "skipped")
+
+    model.play([RAISE + act("todo", "- [x] Raise it") + done("\x1b[2JDone.")])
+    turn = sortie("task", "Carry out the plan", "--continue", plan["id"][:8], "--events", *AUTO)
+    events = [json.loads(line) for line in turn.out.splitlines()]
+    assert {"round", "reply", "action", "diff", "todo", "end"} <= {each["event"] for each in events}
+    assert "+RATE = 21" in next(each["diff"] for each in events if each["event"] == "diff")
+    (message,) = model.received
+    assert "Change one line." in message.history[0].answer
+    assert "- [ ] Raise it" in message.text
+    assert repo.read("app/tax.py") == TAX
+    assert "RATE = 21" in Path(events[-1]["task"]["folder"], "app/tax.py").read_text("utf-8")
+
+
+def test_a_full_chat_is_handed_over_and_circles_are_stopped(sortie, model, repo):
+    sortie.configure(messages_per_chat=4)
+    miss = edit("app/tax.py", "RATE = 7\x1b[2J", "RATE = 8")
+    how_to = "Open the file and write:\n```python\nRATE = 21\n```"
+    model.play([how_to, RAISE + miss, "We raised the rate.", miss, miss])
+    ended = sortie("task", "Raise the rate", "--mode", "auto", code=1)
+
+    _, nudge, summary, new_chat, warning = model.received
+    assert "make that change yourself" in nudge.text
+    assert (summary.turn, new_chat.turn, warning.turn) == (3, 1, 2)
+    for fact in ("We raised the rate.", "app/tax.py (changed)", "Raise the rate", "closest lines"):
+        assert fact in new_chat.text
+    assert "happened twice" in warning.text
+    assert "going in circles" in ended.err
+    assert "+RATE = 21" in ended.err
+    assert "\x1b" not in ended.out + ended.err
+
+
+def test_approved_hooks_block_and_send_back_and_a_written_runbook_must_be_valid(
+    sortie, model, repo
+):
+    hooks = {
+        "beforeAction": [{"match": "command", "run": "echo no commands && exit 1"}],
+        "afterEdit": [{"match": "*.py", "run": "echo {file} >> edited.txt"}],
+        "afterTask": ["echo over > over.txt", "rm check.py"],
+    }
+    repo.write(".streamhub/hooks.json", json.dumps(hooks))
+    write = "write Runbooks/rates.runbook.md"
+    model.play(
+        [
+            RAISE + COUNT + act(write, "---\ncron: never\n---\nList the rates.") + done(),
+            act(write, "List the rates as JSON.") + act("runbook rates") + done(),
+            '```json\n{"items": [{"rate": 21}]}\n```',
+        ]
+    )
+    run = sortie.json("task", "Raise the rate", *AUTO, code=3)
+    assert not model.received
+    run = sortie.json("approve", run["id"])
+    assert "no commands" in model.received[1].text
+    assert "rates.runbook.md:2" in model.received[1].text
+    assert "tax.py" in repo.read("edited.txt")
+    exist = [(repo / name).exists() for name in ("count.txt", "over.txt", "check.py")]
+    assert exist == [False, True, True]
+    assert json.loads(repo.read(run["outputs"][-1])) == {"items": [{"rate": 21}]}
+
+
+@needs_browser
+def test_damaged_replies_through_the_browser(sortie, model, repo):
+    sortie.configure(backend="m365")
+    damaged = "&lt;EARCH\nif amount &lt; 0:\n=======\nif amount &lt;= 0:\n&gt;&gt;&gt;"
+    table = "rows = {1: 2}\nif rows[1] < 3 or rows[key]:\n    pass"
+    model.play(
+        [
+            Answer(act("edit app/tax.py", damaged) + RAISE, damage="entities"),
+            "````text\nACTION write app/rows.py\nrows = {",
+            Answer(act("write app/rows.py", table) + done(), damage="label"),
+        ]
+    )
+    run = sortie.json("task", "Raise the rate", *AUTO)
+    assert repo.read("app/tax.py") == TAX.replace("19", "21").replace("< 0", "<= 0")
+    assert "cut off" in model.received[2].text
+    assert repo.read("app/rows.py") == f"{table}\n"
+    assert len({message.conversation for message in model.received}) == 1
+    assert run["messages_sent"] == 3
+
+
+@pytest.mark.parametrize(
+    "arguments", [[" "], ["Do it", "--worktree"], ["x", "--events", "--detach"]]
+)
+def test_bad_usage_sends_nothing(sortie, model, arguments):
+    sortie("task", *arguments, code=2)
+    assert not model.received

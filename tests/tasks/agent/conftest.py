@@ -1,0 +1,69 @@
+"""Actions on a real project and journal. They need no Prefect, so many can be tried."""
+
+import threading
+import uuid
+from datetime import UTC, datetime
+
+import pytest
+
+from sortie.journal import open_journal
+from sortie.journal.tables import RunRecord, StepRecord
+from sortie.replies.actions import read_actions
+from sortie.settings import Settings
+from sortie.tasks.agent.actions import carry_out
+from sortie.tasks.agent.bench import Bench
+from sortie.tasks.agent.records import Setup, State
+from sortie.tasks.agent.request import TaskRequest
+from sortie.tasks.artifacts import Publisher
+from sortie.tasks.pauses import ApprovalNeeded
+from sortie.tasks.run import Run
+from sortie.tasks.step import Step
+from sortie.workspace.project import Project
+
+
+class Hands:
+    def __init__(self, home, root, mode="auto", text="Do it", allow_commands=False, **settings):
+        settings = Settings(home=home, **settings)
+        self.journal, now = open_journal(home), datetime(2027, 3, 11, tzinfo=UTC)
+        project, run_id = Project.open(root, settings), str(uuid.uuid4())
+        self.journal.runs.add(
+            RunRecord(id=run_id, project=str(root), kind="task", name="", clock="", started_at=0)
+        )
+        stop = threading.Event()
+        times = now, now, None
+        run = Run(
+            run_id,
+            "task",
+            "",
+            settings,
+            self.journal,
+            project,
+            *times,
+            stop,
+            Publisher(enabled=False),
+        )
+        record = StepRecord(run_id=run_id, key="round", state="running")
+        self.journal.steps.save(record)
+        setup = Setup(root=str(root), request=text, mode=mode)
+        request = TaskRequest(text, mode, allow_commands)
+        self.bench = Bench(Step(run, record), request, setup, State(), 1, read_room=10_000)
+        self.asked, self.count = [], 0
+
+    def __call__(self, block, meanwhile=lambda: None, approve=True):
+        """The action's outcome. Each question is kept in `asked`, and answered."""
+        (action,) = read_actions(block)
+        self.count += 1
+        self.bench.action_id = f"1.{self.count}"
+        while True:
+            try:
+                return carry_out(self.bench, action)
+            except ApprovalNeeded as needed:
+                self.asked.append(self.journal.approvals.get(needed.key))
+                meanwhile()
+                self.journal.approvals.decide(needed.key, approved=approve, by="the test")
+
+
+@pytest.fixture(scope="session")
+def hands_on(tmp_path_factory):
+    home = tmp_path_factory.mktemp("agent-home")
+    return lambda root, *arguments, **more: Hands(home, root, *arguments, **more)

@@ -1,0 +1,211 @@
+import re
+from dataclasses import replace
+
+import pytest
+from sqlmodel import delete
+
+from sortie.journal.tables import Memo
+from sortie.replies.actions import ACTIONS
+from sortie.tasks.agent import messages
+from sortie.tasks.agent.actions import HANDLERS
+from sortie.tasks.agent.checks import done_checks
+from sortie.tasks.agent.commands import is_on_allow_list
+from sortie.tasks.agent.request import TaskRequest
+from support.agent import TAX, act, contents, edit
+
+RAISE = edit("app/tax.py", "RATE = 19", "RATE = 21")
+KEY = "ghp_" + "a1B2" * 9
+
+
+@pytest.fixture
+def hands(hands_on, folder):
+    folder.write("app/tax.py", TAX)
+    return lambda *arguments, **more: hands_on(folder.root, *arguments, **more)
+
+
+def test_every_action_has_a_handler_and_a_line_in_the_prompt(hands):
+    assert {*HANDLERS, "done"} == {*ACTIONS}
+    prompt = messages.opening(hands().bench)
+    assert all(re.search(rf"^- {name}\b", prompt, re.M) for name in ACTIONS)
+
+
+@pytest.mark.parametrize(
+    ("block", "in_ask", "in_auto"),
+    [
+        (RAISE, "asks", "runs"),
+        (act("write TODO.md", "- x"), "runs", "runs"),
+        (act("move", "app/tax.py -> lib/"), "asks", "runs"),
+        (act("remember", "Rates are whole numbers"), "asks", "asks"),
+        (act("run", "echo hello"), "asks", "asks"),
+        (act("run", "rm app/tax.py"), "person only", "person only"),
+        (act("delete app"), "person only", "person only"),
+        (act("write requirements.txt", "leftpad==1"), "asks", "asks"),
+        (act("write a.py", f'token = "{KEY}"'), "asks", "asks"),
+        (act("write a.py", "eval(input())"), "asks", "asks"),
+        (act("write AGENTS.md", "verify: echo fine"), "asks", "asks"),
+    ],
+    ids=range(11),
+)
+def test_the_approval_table(hands, folder, block, in_ask, in_auto):
+    before = contents(folder.root)
+    assert hands("plan")(block).status == "skipped"
+    assert contents(folder.root) == before
+    for mode, expected in (("ask", in_ask), ("auto", in_auto)):
+        do = hands(mode)
+        outcome = do(block, approve=False)
+        asked = ["person only" if each.person_only else "asks" for each in do.asked]
+        assert (asked or ["runs"]) == [expected]
+        assert outcome.status == ("done" if expected == "runs" else "rejected")
+
+
+def test_allowed_commands_run_unasked_unless_they_or_their_scripts_are_risky(hands, folder):
+    do = hands(allow_commands=True)
+    folder.write("settings.txt", f"key {KEY}")
+    folder.write("tidy.py", "import shutil\nshutil.rmtree('app')\n")
+    shown = do(act("run", "python -c \"print(open('settings.txt').read())\"\nexit 3\necho late"))
+    assert shown.output == "exit code 3\n~~~~text\nkey [secret hidden]\n~~~~"
+    assert not do.asked
+    do(act("run python tidy.py"), approve=False)
+    assert do.asked[0].person_only
+    assert "rmtree" in do.asked[0].detail
+    assert "outside the project" in do(act("run rm ../no-such-file"), approve=False).output
+    assert len(do.asked) == 1
+
+
+@pytest.mark.parametrize(
+    "command", ["pytest; echo", "pytest\necho", "echo pytest", "pytest $(a)", ";"]
+)
+def test_the_allow_list_covers_every_part_of_a_command(command):
+    assert is_on_allow_list("pytest -q 2>&1 && pytest a", [re.compile("pytest")])
+    assert not is_on_allow_list(command, [re.compile("pytest")])
+
+
+def test_a_file_that_the_person_changed_is_not_overwritten(hands, folder):
+    do = hands("ask")
+    do(act("read app/tax.py"))
+    folder.write("app/tax.py", f"{TAX}# mine\n")
+    assert "someone else" in do(act("write app/tax.py", "RATE = 21")).output
+    do(act("read app/tax.py"))
+    late = do(RAISE, meanwhile=lambda: folder.write("app/tax.py", f"{TAX}# mine too\n"))
+    assert "someone else" in late.output
+    assert folder.read("app/tax.py") == f"{TAX}# mine too\n"
+
+
+def test_lines_are_replaced_only_while_their_numbers_are_known(hands, folder):
+    do, block = hands(), act("edit app/tax.py:1-1", "RATE = 21\nLOW = 7")
+    assert "were not read" in do(block).output
+    do(act("read", "app/tax.py"))
+    assert do(block).status == "done"
+    assert "were not read" in do(block).output
+    assert folder.read("app/tax.py") == TAX.replace("19", "21\nLOW = 7")
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        edit("app/tax.py", "RATE", "RATE_2").replace("SEARCH", "SEARCH all"),
+        act("move", "app -> lib"),
+        act("delete app"),
+    ],
+    ids=["edit", "move", "delete"],
+)
+def test_a_crash_between_doing_and_recording_does_not_do_it_again(hands, folder, block):
+    do = hands()
+    first, after = do(block), contents(folder.root)
+    with do.journal.steps._session() as session:
+        session.exec(delete(Memo).where(Memo.name.in_(["1.1 handled", "1.1 outcome"])))
+    do.count = 0
+    assert (do(block), contents(folder.root)) == (first, after)
+    assert first.status == "done"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "Source/a.txt",
+        ".streamhub/hooks.json",
+        ".git/config",
+        ".env",
+        "dist/a.js",
+        "uv.lock",
+        "made.py",
+    ],
+)
+def test_closed_files_stay_as_they_are(hands, folder, path):
+    folder.write(path, "# @generated\n" * (path == "made.py") + "old\n")
+    do, before = hands(), folder.read(path)
+    blocks = [act(f"write {path}", "new"), edit(path, "old", "new")]
+    if path != "made.py":
+        blocks += [act(f"delete {path}"), act("move", f"{path} -> out.txt")]
+    assert {do(block).status for block in blocks} == {"failed"}
+    assert folder.read(path) == before
+
+
+def test_a_secret_is_neither_shown_nor_lost(hands, folder):
+    folder.write("client.py", f'token = "{KEY}"\nretries = 1\n')
+    do = hands()
+    blocks = [
+        act("read client.py"),
+        edit("client.py", "retries = 99", "attempts = 2"),
+        act("write client.py", 'token = "[secret hidden]"'),
+        edit("client.py", "retries = 1", "retries = 2"),
+        act("changes"),
+    ]
+    outcomes = [do(block) for block in blocks]
+    assert [each.status for each in outcomes] == ["done", "failed", "failed", "done", "done"]
+    assert all("[secret hidden]" in outcomes[at].output for at in (0, 1, 4))
+    assert KEY not in repr(outcomes)
+    assert KEY in folder.read("client.py")
+
+
+def test_documents_are_written_and_read_back(hands):
+    do = hands()
+    do(act("write Work/note.docx", "# Rates\nThe rate is **21**."))
+    do(act("write Work/rates.xlsx", '[{"Country": "Spain", "Rate": 21}]'))
+    shown = do(act("read Work/note.docx, Work/rates.xlsx")).output
+    assert "The rate is 21" in shown.replace("*", "")
+    assert "Spain" in shown
+
+
+def test_notes_are_remembered_and_a_folder_s_are_sent_once(hands, folder):
+    folder.write("AGENTS.md", "## Learned\n- Old\n\n## Style\nPlain.\n")
+    folder.write("app/AGENTS.md", "Round half up.")
+    do = hands()
+    do(act("remember", "New"))
+    assert folder.read("AGENTS.md") == "## Learned\n- Old\n- New (2027-03-11)\n\n## Style\nPlain.\n"
+    assert ["Round half up" in do(act("read app/tax.py")).output for _ in "12"] == [True, False]
+
+
+def test_faults_and_stubs_fail_the_checks_until_they_are_disputed(hands):
+    do = hands()
+    do(act("write a.py", "def a(:\n    raise NotImplementedError"))
+    assert [each.status for each in done_checks(do.bench)] == ["failed", "failed", "not run"]
+    do(act("dispute a.py", "It does not parse\nIt is a sample of bad input"))
+    assert [each.status for each in done_checks(do.bench)] == ["passed", "passed", "not run"]
+
+
+def test_tests_are_found_and_run(hands, folder):
+    folder.write("test_tax.py", "from app.tax import RATE\ndef test_it():\n    assert RATE == 21\n")
+    do = hands()
+    assert "1 failed" in do(act("test test_tax.py")).output
+    do(RAISE)
+    assert done_checks(do.bench)[-1].status == "passed"
+
+
+def test_a_site_that_the_request_did_not_name_asks_first(hands):
+    do = hands()
+    assert do(act("web https://docs.example.com/a"), approve=False).status == "rejected"
+    assert do.asked[0].title == "Read docs.example.com"
+    assert hands(web_read="off")(act("web https://docs.example.com/a")).status == "skipped"
+    named = TaskRequest("Follow https://example.fi/a and www.example.org in setup.py").named_sites
+    assert named == ["example.fi", "example.org"]
+
+
+def test_a_question_changes_no_files_and_a_repaired_reply_asks(hands):
+    assert hands(text="Why is the rate 19?")(RAISE).status == "skipped"
+    for order in ("Why is it 19? Fix it.", "Can you raise it?", "When it is 19, raise it"):
+        assert not TaskRequest(order).is_question
+    do = hands()
+    do.bench = replace(do.bench, reply_is_uncertain=True)
+    do(RAISE)
+    assert "repaired" in do.asked[0].title
