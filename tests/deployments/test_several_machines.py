@@ -1,0 +1,152 @@
+"""Homes and stock workers that share one Prefect server and one PostgreSQL journal.
+
+The shared server is the test session's own, which these homes know only by its address.
+"""
+
+import json
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from sortie.bridge.rehearsal import Answer
+from support.command import Sortie, wait_for
+from support.postgres import postgres
+
+EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
+SECRET = "a result that only its owner may read"
+
+
+@pytest.fixture(scope="module")
+def database_url():
+    with postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def machine(sortie, model, folder, database_url, tmp_path):
+    made = []
+
+    def machine(name, account):
+        home = Sortie(tmp_path / name, model)
+        home.folder = folder.root
+        home.configure(
+            prefect_api_url=sortie.api().url,
+            prefect_api_auth=sortie.service.home.credentials,
+            database_url=database_url,
+            account=account,
+        )
+        made.append(home)
+        return home
+
+    yield machine
+    for home in made:
+        home("down", "--force")
+
+
+def dashboard_of(api, run_id):
+    """All that the server holds about a run, once its last log line has arrived."""
+    of_run = {"flow_run_id": {"any_": [run_id]}}
+    wait_for(lambda: "Finished in state" in str(list(api.find("logs", {"logs": of_run}))))
+    return json.dumps(
+        [
+            api.get(f"/flow_run_states/?flow_run_id={run_id}"),
+            *api.find("logs", {"logs": of_run}),
+            *api.find("artifacts", {"artifacts": of_run}),
+            *api.find("task_runs", {"task_runs": of_run}),
+        ]
+    )
+
+
+def test_each_person_has_their_own_slot_limit_and_contents(sortie, machine, model, folder):
+    first, second = machine("first", "sales"), machine("second", "finance")
+    for start in [home.spawn("up") for home in (first, second)]:
+        sortie.finish(start)
+    assert len(first.json("status")["pids"]) == 2
+    folder.write("Runbooks/a.runbook.md", "---\njsonSchema: a.json\ncorrections: 0\n---\nGive a.")
+    folder.write("a.json", '{"properties": {"a": {"type": "number"}}}')
+    release = threading.Event()
+
+    def answer(sent):
+        if sent.text == "Slow":
+            return release.wait(200) and Answer(fault="daily_limit")
+        return json.dumps({"a": SECRET})
+
+    model.play(answer)
+    slow = first.json("ask", "Slow", "--detach")["id"]
+    wait_for(lambda: model.received)
+    api = sortie.api()
+    assert api.get("/v2/concurrency_limits/copilot-send:sales")["active_slots"] == 1
+
+    failed = second.json("run", "a", code=1)
+    release.set()
+
+    assert SECRET in failed["error"]
+    assert SECRET not in dashboard_of(api, failed["id"])
+    wait_for(lambda: sortie.state(slow) == "waiting_limit")
+    assert first.json("status")["limit_until"]
+    assert second.json("status")["limit_until"] is None
+    assert [run["id"] for run in second.json("runs")] == [failed["id"]]
+    assert not (first.home / "journal.db").exists()
+
+
+def test_a_run_whose_worker_died_is_finished_by_another(sortie, machine, model, folder, tmp_path):
+    folder.write(
+        "Runbooks/nightly.job.yaml",
+        "steps:\n"
+        "  before: {ask: Before}\n"
+        "  long: {needs: [before], script: Scripts/long.py, rerunnable: true}\n"
+        "  after: {needs: [long], ask: After, save: Work/after.md}\n",
+    )
+    started = tmp_path / "started"
+    folder.write(
+        "Scripts/long.py",
+        f"import pathlib, time\nmark = pathlib.Path({str(started)!r})\n"
+        "if not mark.exists():\n    mark.touch()\n    time.sleep(280)\n",
+    )
+    model.play(lambda sent: f"Answer to {sent.text}")
+    api, variables = sortie.api(), sortie.json("env")
+
+    def prefect(*arguments, home=sortie):
+        environment = home.environment | variables | {"PREFECT_WORKER_QUERY_SECONDS": "1"}
+        return subprocess.Popen(
+            [sys.executable, "-m", "prefect", "--no-prompt", *map(str, arguments)],
+            cwd=folder.root,
+            env=environment | {"PROJECT_FOLDER": str(folder.root), "PREFECT_HOME": str(tmp_path)},
+            stdin=subprocess.DEVNULL,
+        )
+
+    def worker(name):
+        options = ["--pool", "sortie", "--type", "process", "--name", name]
+        return prefect("worker", "start", *options, home=machine(name, "robot"))
+
+    def kill(process):
+        with suppress(psutil.NoSuchProcess):
+            top = psutil.Process(process.pid)
+            for each in [top, *top.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
+        process.wait()
+
+    workers = [worker("one")]
+    try:
+        assert prefect("automation", "create", "-f", EXAMPLES / "dead-worker.yaml").wait() == 0
+        wait_for(lambda: list(api.find("work_pools", {})))
+        assert prefect("deploy", "--all", "--prefect-file", EXAMPLES / "prefect.yaml").wait() == 0
+        deployment = api.get("/deployments/name/job/nightly")["id"]
+        run_id = api.post(f"/deployments/{deployment}/create_flow_run", {})["id"]
+        wait_for(started.exists)
+        kill(workers[0])
+        workers.append(worker("two"))
+        wait_for(lambda: sortie.state(run_id) in ("completed", "failed"), 200)
+    finally:
+        for process in workers:
+            kill(process)
+
+    assert sortie.state(run_id) == "completed"
+    assert ["After" in sent.text for sent in model.received] == [False, True]
+    assert "Answer to" in folder.read("Work/after.md")
