@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from difflib import get_close_matches
 from itertools import islice
 from typing import NoReturn
 
@@ -140,11 +141,21 @@ def arranged(app: App, tokens: list[str]) -> list[str]:
             shared.append((parameter, [token, *islice(remaining, values)]))
         else:
             rest.append(token)
+    if rest and not rest[0].startswith("-"):
+        _check_name(rest[0])
     names, apps, others = app.parse_commands(rest)
     command = apps[-1].default_command
     taken = list(inspect.signature(command).parameters) if command else []
     options = [token for parameter, written in shared if parameter in taken for token in written]
     return [*names, *options, *others]
+
+
+def _check_name(name: str) -> None:
+    """Cyclopts would import every command to say this."""
+    known = [known for commands in COMMANDS.values() for known, _, _ in commands]
+    if name not in known:
+        guess = "".join(f"Did you mean `{close}`? " for close in get_close_matches(name, known, 1))
+        raise InvalidInput(f"There is no command `{name}`.", way_out=f"{guess}See `sortie --help`.")
 
 
 def _report(error: SortieError, *, as_json: bool) -> int:

@@ -11,7 +11,9 @@ from pathlib import Path
 import tomlkit
 
 from sortie.deployments.service import Service
+from sortie.deployments.views import state_of
 from support.browser import m365_table
+from support.forked import CAN_FORK, run_forked
 
 
 def wait_for(condition, seconds=120):
@@ -37,6 +39,11 @@ class Finished:
     def json(self):
         return json.loads(self.out)
 
+    def expecting(self, code):
+        assert "Traceback" not in self.err, self.err
+        assert code in (None, self.code), f"exit {self.code}\n{self.out}\n{self.err}"
+        return self
+
 
 class ProjectFolder:
     def __init__(self, root: Path):
@@ -59,7 +66,8 @@ class ProjectFolder:
 class Sortie:
     """Call it like the command: `sortie("run", "meetings")`. It runs in `self.folder`."""
 
-    def __init__(self, home: Path, stand_in):
+    def __init__(self, home: Path, stand_in, *, forks=CAN_FORK):
+        self.forks = forks
         self.home = home
         self.stand_in = stand_in
         self.folder = home.parent
@@ -105,12 +113,14 @@ class Sortie:
             out, err = process.communicate(stdin, timeout=280)
         finally:
             process.kill()
-        assert "Traceback" not in err, err
-        assert code in (None, process.returncode), f"exit {process.returncode}\n{out}\n{err}"
-        return Finished(process.returncode, out, err)
+        return Finished(process.returncode, out, err).expecting(code)
 
     def __call__(self, *arguments, code=0, env=(), stdin=None) -> Finished:
         """Fails unless the exit code is `code` (None: any) and there is no traceback."""
+        if self.forks:
+            words, environment = list(map(str, arguments)), self.environment | dict(env)
+            ending = run_forked(words, self.folder, environment, stdin, timeout=280)
+            return Finished(*ending).expecting(code)
         source = subprocess.DEVNULL if stdin is None else subprocess.PIPE
         return self.finish(self.spawn(*arguments, env=env, stdin=source), code=code, stdin=stdin)
 
@@ -122,8 +132,6 @@ class Sortie:
 
     def state(self, run_id):
         """Straight from the server, which is quicker than a command when polling."""
-        from sortie.deployments.views import state_of
-
         api = self.api()
         try:
             return state_of(api.get(f"/flow_runs/{run_id}"))
