@@ -10,10 +10,11 @@ from pathlib import Path
 
 import watchfiles
 
+from ...errors import SortieError
 from ...workspace.paths import fold, is_folder, locate
 from ...workspace.project import EXPORTS, RUNBOOKS, SCRIPTS, STATE
 from ...workspace.streamhub.schedule_list import SCHEDULES_FILE
-from ..api import Api, Unreachable
+from ..api import Api
 from ..home import ServiceHome
 from .ledger import Deployed, editing
 from .notices import Notices
@@ -113,9 +114,7 @@ class Observer:
             self._read_at[root], self._look_at[root] = math.inf, now + wait
             self._ring()
         except Exception as error:
-            log.warning(
-                "%s: %s", root, error, exc_info=not isinstance(error, Unreachable | OSError)
-            )
+            log.warning("%s: %s", root, error, exc_info=not isinstance(error, SortieError))
             self._read_at[root] = self._look_at[root] = now + RETRY_SEC
 
     def _look(self, deployed: Deployed) -> float:

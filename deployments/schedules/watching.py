@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...errors import InvalidInput
 from ...journal import open_journal
 from ...workspace.changes.change_set import changes_of
 from ...workspace.paths import fold, is_secret
@@ -58,8 +59,10 @@ def _matches(
             reached.add(place + 1)
     try:
         children = list(os.scandir(folder))
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
         return
+    except OSError as error:  # Such as a drive that is away. Its files have not gone.
+        raise InvalidInput(f"cannot be read ({error.strerror})", place=str(folder)) from error
     for child in children:
         name = fold(child.name)
         if any(fnmatch.fnmatchcase(name, pattern) for pattern in _NOT_FILES):

@@ -1,0 +1,56 @@
+import os
+
+import pytest
+
+from sortie.deployments.schedules.watching import matching_files
+from sortie.deployments.views import state_of
+from support.command import wait_for
+
+JOB = """
+watch: [inbox/*]
+inputs: {file: }
+steps:
+  note: {write: Inbox/own.md, data: "Saw {{ inputs.file }}"}
+  copy: {needs: [note], script: Scripts/copy_in.py}
+"""
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("*.csv", ["top.csv"]),
+        ("in\\*.CSV", ["In/a.csv"]),
+        ("In/", ["In/[b].txt", "In/a.csv"]),
+        ("In/[b].txt", ["In/[b].txt"]),
+        ("**/*.csv", ["In/Deep/er/c.csv", "In/a.csv", "top.csv"]),
+        ("./In/**", ["In/Deep/er/c.csv", "In/[b].txt", "In/a.csv"]),
+        ("Missing/*", []),
+    ],
+)
+def test_patterns(folder, pattern, expected):
+    never = ["In/~$a.csv", "In/.~lock.a.csv#", "In/a.csv.crdownload", ".streamhub/x.csv"]
+    for name in ["top.csv", "In/a.csv", "In/[b].txt", "In/Deep/er/c.csv", *never]:
+        folder.write(name, "x")
+    assert list(matching_files(folder.root, [pattern])) == expected
+
+
+def test_a_job_starts_once_for_each_new_content_and_never_for_its_own(site, sortie, folder):
+    def started():
+        runs = site.runs("job:intake")
+        return [(run["parameters"]["inputs"]["file"], state_of(run)) for run in runs]
+
+    folder.write("Runbooks/intake.job.yaml", JOB)
+    folder.write("Scripts/copy_in.py", "open('Inbox/by-script.txt', 'a').write('x')")
+    folder.write("Inbox/before.txt", "Here before the deploy.")
+    assert sortie.json("deploy", "--yes")["will_ask"] == []
+
+    folder.write("Inbox/~$new.xlsx", "lock")
+    folder.write("Inbox/new é.txt", "half")
+    new = folder.write("Inbox/new é.txt", "half and the rest")
+    assert "Inbox/by-script.txt" in site.told("passed over a watched file")["message"]
+    assert started() == [("Inbox/new é.txt", "completed")]
+
+    os.utime(new, (1e9, 1e9))
+    folder.write("Inbox/before.txt", "Changed.")
+    wait_for(lambda: ("Inbox/before.txt", "completed") in started())
+    assert started() == [("Inbox/new é.txt", "completed"), ("Inbox/before.txt", "completed")]
