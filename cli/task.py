@@ -36,6 +36,7 @@ def task(
         bool, Parameter(help="Run the tests before it is done, and in auto ordinary commands.")
     ] = False,
     worktree: Annotated[bool, Parameter(help="Work in a git worktree of its own.")] = False,
+    review: Annotated[bool, Parameter(help="Have the model look over its changes once.")] = False,
     continues: Annotated[
         str, Parameter(name="--continue", help="Go on in the chat of this earlier task run.")
     ] = "",
@@ -66,6 +67,7 @@ def task(
         backend or "",
         model,
         sources or "",
+        review,
     )
     check_task(project, request, settings)
     client = connect(settings)

@@ -27,6 +27,11 @@ _FILE = {
     "until": _field("string", "Until", "A trial: stop after this step."),
     "max_messages": _field("integer", "Most messages", "Ask before spending more than this."),
 }
+_ROUTE = {
+    "backend": _field("string", "Backend", "Empty: the configured one."),
+    "model": _field("string", "Model", "A model or a response mode. Empty: as configured."),
+    "sources": _field("string", "Sources", "work or web. Empty: as it is."),
+}
 
 FLOW_PARAMETERS: dict[str, dict[str, dict[str, Any]]] = {
     "runbook": _FILE,
@@ -36,14 +41,27 @@ FLOW_PARAMETERS: dict[str, dict[str, dict[str, Any]]] = {
     "script": _FILE,
     "ask": {
         "text": _field("string", "Question", "The prompt."),
-        "backend": _field("string", "Backend", "Empty: the configured one."),
-        "model": _field("string", "Model", "A model or a response mode. Empty: as configured."),
-        "sources": _field("string", "Sources", "work or web. Empty: as it is."),
+        **_ROUTE,
         "earlier_runs": {
             **_field("array", "Earlier questions", "The ids of the runs whose chat goes on."),
             "items": {"type": "string"},
         },
         "max_messages": _FILE["max_messages"],
+    },
+    "task": {
+        **_PROJECT,
+        "text": _field("string", "Task", "What to do."),
+        "mode": _field("string", "Mode", "plan, ask or auto. Empty: as configured."),
+        "allow_commands": _field(
+            "boolean", "Allow commands", "In auto, run ordinary ones unasked."
+        ),
+        "continues": _field("string", "Earlier task", "The id of the run whose chat goes on."),
+        "worktree": _field("boolean", "Worktree", "Work in a git worktree of its own."),
+        "max_messages": _FILE["max_messages"],
+        **_ROUTE,
+        "review": _field(
+            "boolean", "Look over", "The model looks over its changes before it ends."
+        ),
     },
 }
 """Each kind of flow, with its form in the UI. Commands register it without importing the flow."""

@@ -34,6 +34,7 @@ KINDS = {
     "fetch": Kind(_ANSWER, asks=True, names_a_file=True),
     "ask": Kind((*_ANSWER, "with", "batch", "key", "sources", "continues"), asks=True),
     "check": Kind((*_ROUTE, "retries", "expect", "with", "sources", "continues"), asks=True),
+    "task": Kind((*_ROUTE, "retries", "sources", "mode", "allowCommands", "worktree"), asks=True),
     "read": Kind(("sheet", "header", "decimal", "dates", "delimiter", "expect")),
     "write": Kind(("data", "title"), required=("data",)),
     "notify": Kind(("title",)),

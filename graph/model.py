@@ -149,6 +149,8 @@ class Step(Located):
     """Send this prompt."""
     check: Text | None = None
     """Ask this question, for a yes or no with a reason."""
+    task: Text | None = None
+    """Let the coding agent do this."""
     read: Text | None = None
     """Read the rows of this xlsx, csv or json file."""
     write: Text | None = None
@@ -206,6 +208,12 @@ class Step(Located):
     """Where Copilot may look."""
     continues: Text = ""
     """An earlier `ask` step in whose chat this prompt is sent."""
+    mode: Literal["plan", "ask", "auto"] | None = None
+    """What the task may do without asking. Default: the setting start_mode."""
+    allow_commands: bool = False
+    """The task may run the tests, and in auto ordinary commands, once you have approved that."""
+    worktree: bool = False
+    """The task works in a git worktree of its own."""
     result: Text = ""
     """The step whose result is the group's. Default: the last."""
     args: Texts = ()

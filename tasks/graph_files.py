@@ -21,6 +21,7 @@ from ..workspace.project import Entry, Project
 from ..workspace.runbook import Runbook, load_runbook
 from ..workspace.schedule import read_schedule
 from ..workspace.scripts import check_script
+from .agent.request import most_messages
 from .draft import check_output, draft_of, times_for
 from .graph_paths import check_target
 
@@ -122,6 +123,8 @@ class _Loader:
             return step.model_copy(update={"steps": self._steps(step.steps, values)})
         if step.kind in ("chain", "job"):
             return step.model_copy(update={"nested": self._nested(step)})
+        if step.kind == "task":
+            return step.model_copy(update={"messages": (1, most_messages(self._settings))})
         if step.kind in ("runbook", "fetch") and (runbook := self._runbook(step, values)):
             most = runbook.max_pages * (1 + runbook.corrections)
             fresh_for = step.fresh_for or runbook.fresh_for

@@ -10,6 +10,7 @@ from ..graph.model import Step as Definition
 from ..graph.names import shorten
 from ..graph.scope import Scope
 from ..models import StepResult
+from .agent.job_step import run_task_step
 from .approval import Question, require_approval
 from .asking import run_ask, run_check
 from .download import run_download
@@ -116,6 +117,7 @@ LEAVES: dict[str, Callable[[Step, Definition, Scope], StepResult]] = {
     "fetch": _runbook,
     "ask": run_ask,
     "check": run_check,
+    "task": run_task_step,
     "read": run_read,
     "write": run_write,
     "notify": _notify,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..edits.markers import markers_in
-from .table import ACTIONS
+from .table import ACTIONS, NOT_SUPPORTED
 
 _FENCE = re.compile(r"( {0,3})(`{3,}+|~{3,}+)([^`]*)")
 _PLAIN_LABELS = ("", "text", "txt", "plain", "plaintext", "none")
@@ -101,7 +101,8 @@ def _head(label: str, lines: Sequence[str], start: int) -> tuple[Action | None, 
 def _taught(line: str) -> Action | None:
     """`Action items for Monday` is prose, but `ACTION sql` is a request that gets an answer."""
     found = _TAUGHT.fullmatch(line.strip())
-    if found and (found[2].lower() in ACTIONS or (found[1] == "ACTION" and found[2].islower())):
+    is_known = found and found[2].lower() in (*ACTIONS, *NOT_SUPPORTED)
+    if found and (is_known or (found[1] == "ACTION" and found[2].islower())):
         return Action(found[2].lower(), found[3].strip())
     return None
 

@@ -49,3 +49,5 @@ ACTIONS = {
     "dispute": ActionKind(),
     "done": ActionKind(bare=True),
 }
+NOT_SUPPORTED = ("sql", "screenshot")
+"""StreamHub has these, so a project's notes may teach them."""

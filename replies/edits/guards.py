@@ -28,7 +28,9 @@ _CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)|#{7} (?:SEARCH|REPLACE|END)\b")
 def check_change(path: str, old: str, new: str, *, is_edit: bool) -> None:
     """Raises InvalidInput. Only what the change adds or worsens counts."""
     name = path.lower()
-    added = set() if name.endswith(_PROSE) else set(new.split("\n")).difference(old.split("\n"))
+    added = (
+        set[str]() if name.endswith(_PROSE) else set(new.split("\n")).difference(old.split("\n"))
+    )
     for line in sorted(line.strip() for line in added):
         if _STAND_IN.match(line):
             raise InvalidInput(

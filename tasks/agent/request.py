@@ -10,6 +10,7 @@ from ...models import BackendName, Sources
 from ...replies.actions import Mode
 from ...settings import Settings
 
+_MOST_ROUNDS = 60
 _ASKS = re.compile(
     r"(?:please )?(?:what|why|how|where|which|who|when(?= (?:is|are|does|do|did|was)\b)|is|are|does"
     r"|explain|describe|(?:can|could) you (?:explain|describe|tell me))\b(?! about)",
@@ -84,3 +85,13 @@ class TaskRequest:
 
 def site_of(host: str) -> str:
     return host.lower().removeprefix("www.")
+
+
+def most_rounds(settings: Settings) -> int:
+    return max(settings.max_rounds, min(3 * settings.max_rounds, _MOST_ROUNDS))
+
+
+def most_messages(settings: Settings) -> int:
+    """The rounds, and a summary for each chat that they fill."""
+    rounds = most_rounds(settings)
+    return rounds + rounds // max(2, settings.messages_per_chat - settings.rollover_margin)

@@ -18,9 +18,9 @@ from .checks import done_checks, file_findings
 from .hooks import run_hooks
 from .looking import changes
 from .records import Check, Course, Outcome, Round
+from .request import most_rounds
 
 MOST_ACTIONS = 60
-MOST_ROUNDS = 60
 MOST_REFUSALS = 3
 WARN_AT, STOP_AT = 2, 3
 _ROUNDS_WITHOUT_PROGRESS = 2
@@ -137,7 +137,7 @@ def _conclude(bench: Bench, reply: Reply, outcomes: list[Outcome], done: Action 
             return ""
     repeats = _count_repeats(bench, outcomes)
     _limit_rounds(bench)
-    values = {
+    values: dict[str, object] = {
         "remarks": [*objections, *(() if failed else file_findings(bench, edited))],
         "refused": refused,
         "failed": failed,
@@ -209,11 +209,10 @@ def _count_repeats(bench: Bench, outcomes: Sequence[Outcome]) -> int:
 
 
 def _limit_rounds(bench: Bench) -> None:
-    usual = bench.settings.max_rounds
     is_stuck = bench.number - bench.state.progressed_in >= _ROUNDS_WITHOUT_PROGRESS
-    if bench.number >= max(usual, min(3 * usual, MOST_ROUNDS)):
+    if bench.number >= most_rounds(bench.settings):
         _stop(bench, f"it was not done after {bench.number} rounds")
-    elif bench.number >= usual and is_stuck:
+    elif bench.number >= bench.settings.max_rounds and is_stuck:
         _stop(bench, f"it made no more progress after {bench.number} rounds")
 
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import psutil
 import pytest
 
 from sortie.bridge.rehearsal import Answer
@@ -157,7 +158,11 @@ def test_damaged_replies_through_the_browser(sortie, model, repo):
             Answer(act("write app/rows.py", table) + done(), damage="label"),
         ]
     )
-    run = sortie.json("task", "Raise the rate", *AUTO)
+    run = sortie.json("task", "Raise the rate", *AUTO, code=3)
+    while run["state"] == "waiting_approval":
+        assert "had to be repaired" in run["waiting_for"]
+        run = sortie.json("approve", run["id"], code=None)
+    assert run["state"] == "completed"
     assert repo.read("app/tax.py") == TAX.replace("19", "21").replace("< 0", "<= 0")
     assert "cut off" in model.received[2].text
     assert repo.read("app/rows.py") == f"{table}\n"
@@ -171,3 +176,56 @@ def test_damaged_replies_through_the_browser(sortie, model, repo):
 def test_bad_usage_sends_nothing(sortie, model, arguments):
     sortie("task", *arguments, code=2)
     assert not model.received
+
+
+SLOW = "import time\nopen('count.txt', 'a').write('once ')\ntime.sleep(600)\n"
+
+
+def start_slow_command(sortie, model, repo, *later):
+    repo.write("slow.py", SLOW)
+    model.play([act("todo", "- [x] Look"), RAISE + act("run python slow.py"), *later])
+    run = sortie.json("task", "Raise the rate", *AUTO, "--detach")
+    wait_for(lambda: (repo / "count.txt").exists() and repo.read("count.txt"))
+    return run["id"]
+
+
+def test_a_command_that_a_crash_cut_off_is_not_run_again(sortie, model, repo):
+    before = contents(repo.root)
+    run_id = start_slow_command(sortie, model, repo, done())
+    psutil.Process(sortie.service.home.living("executor").pid).kill()
+    run = sortie.json("wait", run_id)
+    assert (run["messages_sent"], repo.read("count.txt")) == (3, "once ")
+    assert "changed app/tax.py" in model.received[2].text
+    assert "cut off by an interruption" in model.received[2].text
+    assert any("not started again" in note for note in run["notes"])
+    sortie("undo")
+    assert contents(repo.root) == {**before, "slow.py": SLOW.encode()}
+
+
+def test_a_cancelled_turn_is_continued_and_looked_over(sortie, model, repo):
+    run_id = start_slow_command(
+        sortie, model, repo, act("write a.py", "A = 1") + done(), done("Ok")
+    )
+    sortie("cancel", run_id)
+    wait_for(lambda: sortie.state(run_id) == "cancelled")
+    run = sortie.json("task", "Add a.py instead", "--continue", run_id, "--review", *AUTO)
+    assert model.received[2].turn == 2
+    assert "I interrupted the work" in model.received[2].text
+    assert "+A = 1" in model.received[3].text
+    assert run["task"]["summary"] == "Ok"
+
+
+def test_a_job_runs_a_task_and_reads_its_report(sortie, model, repo):
+    job = """\
+inputs: {rate: 21}
+steps:
+  mend: {task: "Set the rate to {{ inputs.rate }}", mode: auto, allowCommands: true}
+  note: {needs: [mend], write: Work/note.md, data: "{{ mend.text }} {{ mend.data.files[0].path }}"}
+"""
+    repo.write("Runbooks/rate.job.yaml", job)
+    model.play([RAISE + done("Raised in")])
+    run = sortie.json("run", "rate", code=3)
+    assert "run commands" in run["waiting_for"]
+    sortie("approve", run["id"])
+    assert "Request: Set the rate to 21" in model.received[0].text
+    assert repo.read("Work/note.md").strip() == "Raised in app/tax.py"

@@ -2,7 +2,15 @@
 
 import subprocess
 
-TAX = "RATE = 19\n\n\ndef tax(amount):\n    if amount < 0:\n        return 0\n    return amount * RATE / 100\n"
+TAX = """\
+RATE = 19
+
+
+def tax(amount):
+    if amount < 0:
+        return 0
+    return amount * RATE / 100
+"""
 
 
 def act(head, body=""):

@@ -1,0 +1,32 @@
+"""The `task` step of a job."""
+
+from ...graph.model import Step as Definition
+from ...graph.scope import Scope
+from ...models import StepResult
+from ..approval import Question, require_approval
+from ..conversation import Conversation
+from ..step import Step
+from ..step_options import conversation_on
+from .loop import run_task
+from .request import TaskRequest
+
+
+def run_task_step(step: Step, definition: Definition, scope: Scope) -> StepResult:
+    route = definition.under(scope.route)
+    request = TaskRequest(
+        scope.text(definition.target),
+        definition.mode or "",
+        definition.allow_commands,
+        worktree=definition.worktree,
+    )
+    if request.allow_commands and not step.run.trial:
+        # A job can come from anyone, so this is trusted as a script is: once, by each person.
+        title = f"Let the task {definition.name} of {definition.file} run commands"
+        question = Question(title, definition.target, request.mode, lasting=True, ordinary=True)
+        require_approval(step, question)
+
+    def open_chat(own: Step, name: str) -> Conversation:
+        own.retries = step.retries
+        return conversation_on(own, route, name, definition.sources)
+
+    return run_task(step, request, open_chat)
