@@ -1,0 +1,116 @@
+"""`sortie review`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..deployments import reviewing
+from ..errors import InvalidInput
+from ..replies.actions import Mode
+from ..settings import load_settings
+from ..tasks.review.request import ReviewRequest
+from ..workspace.paths import real
+from ..workspace.project import Project
+from ..workspace.reviews.report import Report, Severity
+from . import console
+from .connect import connect
+from .following import follow
+from .options import HERE, Backend, Detach, Folder, Json, MaxMessages
+from .reports import report
+from .running import see_through
+
+_STYLES = {"high": "red", "medium": "yellow", "low": ""}
+_MOST_GAPS_SHOWN = 10
+
+
+def _words(help_text: str) -> Parameter:
+    return Parameter(help=help_text, json_list=False)
+
+
+def review(
+    *paths: Annotated[str, Parameter(help="Files and folders. None: the whole project.")],
+    diff: Annotated[str, Parameter(help="Only files changed since this git revision.")] = "",
+    focus: Annotated[list[str] | None, _words("What to look for, such as security,tests.")] = None,
+    fail_on: Annotated[
+        Severity | None, Parameter(help="Fail on such a finding, or on code not reviewed.")
+    ] = None,
+    fresh: Annotated[bool, Parameter(help="Also send what has not changed.")] = False,
+    fix: Annotated[list[str] | None, _words("Mend findings of the last review: f1,f3.")] = None,
+    mode: Annotated[Mode | None, Parameter(help="The mode of the task that --fix starts.")] = None,
+    allow_commands: Annotated[bool, Parameter(help="Let that task run the tests.")] = False,
+    ignore: Annotated[list[str] | None, _words("Never report these findings again.")] = None,
+    max_messages: MaxMessages = 0,
+    backend: Backend = None,
+    model: Annotated[str, Parameter(help="A model, or a response mode.")] = "",
+    detach: Detach = False,
+    folder: Folder = HERE,
+    json: Json = False,
+) -> int:
+    settings = load_settings()
+    project = Project.open(folder, settings)
+    if (fix or ignore) and (paths or diff or focus or fail_on or fresh):
+        raise InvalidInput(
+            "--fix and --ignore act on the last review, and start no new one.",
+            way_out="Review first, then name the findings in a second command.",
+        )
+    if not fix and (mode or allow_commands):
+        raise InvalidInput("--mode and --allow-commands go with --fix.")
+    text = reviewing.fix_text(project, fix) if fix else ""
+    if ignore:
+        ids, path = reviewing.ignore_findings(project, ignore)
+        console.tell(f"Later reviews leave out {', '.join(ids)}. The list is {path}.")
+        if json and not fix:
+            console.say_json({"ignored": ids, "path": path})
+    if fix:
+        from .task import task
+
+        return task(
+            text,
+            mode=mode,
+            allow_commands=allow_commands,
+            max_messages=max_messages,
+            backend=backend,
+            model=model,
+            detach=detach,
+            folder=folder,
+            json=json,
+        )
+    if ignore:
+        return 0
+    named = [_within(project, path) for path in paths]
+    route = backend or "", model
+    request = ReviewRequest(named, diff, focus or (), fail_on or "", max_messages, *route, fresh)
+    reviewing.check_review(project, request)
+    client = connect(settings)
+    run_id = reviewing.start_review(client, project, request)
+    if detach:
+        return see_through(client, run_id, detach=True, json=json)
+    run = follow(client, run_id)
+    outcome = reviewing.review_report(client, run_id)
+    if json:
+        found = outcome.model_dump(exclude_none=True) if outcome else None
+        console.say_json({**asdict(run), "review": found})
+        return run.exit_code
+    if outcome:
+        _show(outcome)
+    return report(client, run, json=False)
+
+
+def _within(project: Project, written: str) -> str:
+    """A shell or an editor may hand over a whole path."""
+    path = Path(written)
+    is_inside = path.is_absolute() and real(path).is_relative_to(project.root)
+    return project.relative(real(path)) if is_inside else written
+
+
+def _show(outcome: Report) -> None:
+    for finding in outcome.findings:
+        if finding.status != "unverified":
+            console.say(finding.one_line(), _STYLES[finding.severity])
+    for gap in outcome.not_reviewed[:_MOST_GAPS_SHOWN]:
+        console.say(f"Not reviewed: {gap.what}", "yellow")
+    console.say(outcome.counts_line(), "bold")
+    if outcome.findings:
+        console.tell("`sortie review --fix f1` mends a finding, and `--ignore f1` drops it.", "dim")

@@ -1,0 +1,38 @@
+"""A code review: one step for each batch of files, and a report of verified findings."""
+
+from typing import Literal
+
+from prefect import flow
+from prefect.client.schemas import State
+
+from ..models import BackendName
+from ..tasks.durable import run_step
+from ..tasks.lifecycle import RunRequest, readable_name
+from ..tasks.review.request import ReviewRequest
+from ..tasks.review.reviewing import run_review
+from ..tasks.run import Run
+from ..workspace.reviews.report import Severity
+from .root import carry_out
+
+
+@flow(flow_run_name=readable_name)
+def review(
+    project: str,
+    paths: list[str] | None = None,
+    diff: str = "",
+    focus: list[str] | None = None,
+    fail_on: Severity | Literal[""] = "",
+    max_messages: int = 0,
+    backend: BackendName | Literal[""] = "",
+    model: str = "",
+    fresh: bool = False,
+) -> State:
+    request = ReviewRequest(
+        paths or (), diff, focus or (), fail_on, max_messages, backend, model, fresh
+    )
+
+    def work(run: Run) -> None:
+        run.max_messages = max_messages or None
+        run_step(run, "review", lambda step: run_review(step, request), kind="review")
+
+    return carry_out(RunRequest("review", "review", project), work)

@@ -1,0 +1,1 @@
+"""A code review as durable steps. Only `reviewing` needs Prefect."""

@@ -1,0 +1,104 @@
+"""What a review will send, and what it knows from earlier reviews."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from pydantic import Field
+
+from ...errors import InvalidInput
+from ...prompts import render
+from ...settings import Settings
+from ...workspace.code.listing import on_disk
+from ...workspace.code.source import load_source
+from ...workspace.project import Project
+from ...workspace.reviews.batches import Part, pack, parts_of
+from ...workspace.reviews.report import Finding, Gap, Record
+from ...workspace.reviews.scope import MAX_FILE_BYTES, only_wraps_data
+from .request import ReviewRequest
+
+_LEAST_BATCH_CHARS = 500
+
+
+class Opinion(Record):
+    """What the model said of one part, or of the whole."""
+
+    findings: list[Finding]
+    summary: str
+
+
+class Plan(Record):
+    """Fixed once, code included, so that an edit during a pause cannot shift the batches."""
+
+    files: list[str] = Field(default_factory=list[str])
+    labels: dict[str, str] = Field(default_factory=dict[str, str])
+    """Every part by its key, in the files' order."""
+    known: dict[str, Opinion] = Field(default_factory=dict[str, Opinion])
+    batches: list[dict[str, Part]] = Field(default_factory=list[dict[str, Part]])
+    skipped: list[str] = Field(default_factory=list[str])
+    gaps: list[Gap] = Field(default_factory=list[Gap])
+    spans_batches: bool = False
+    """The scope does not fit one message, so no single reply has seen all of it."""
+
+
+def make_plan(
+    project: Project, request: ReviewRequest, settings: Settings, recall: Callable[[str], Any]
+) -> Plan:
+    """`recall` gives the opinion that was kept under a key, or None."""
+    listing = request.files(project)
+    budget = _batch_chars(request, settings)
+    plan = Plan(gaps=[Gap(what=path, reason=why) for path, why in listing.unreadable.items()])
+    parts = [part for path in listing.files for part in _parts(project, path, budget, plan)]
+    keys: dict[Part, str] = {}
+    for part in parts:
+        key = key_of(f"{part.path}\n{part.first}\n{part.code}", request, settings)
+        plan.labels[key] = part.label
+        if not request.fresh and (kept := recall(key)):
+            plan.known[key] = Opinion.model_validate(kept)
+        else:
+            keys[part] = key
+    plan.batches.extend({keys[part]: part for part in batch} for batch in pack([*keys], budget))
+    spans = sum(part.size for part in parts) > budget
+    return plan.model_copy(update={"spans_batches": spans})
+
+
+def key_of(subject: str, request: ReviewRequest, settings: Settings) -> str:
+    """An opinion holds for the same text, the same question and the same reviewer."""
+    question = instructions(tuple(sorted(request.topics)))
+    asked = "\0".join([subject, question, request.backend or settings.backend, request.model])
+    return f"review:{hashlib.sha256(asked.encode()).hexdigest()}"
+
+
+@cache
+def instructions(topics: tuple[str, ...]) -> str:
+    return render("review_batch", focus=topics, parts=[])
+
+
+def _batch_chars(request: ReviewRequest, settings: Settings) -> int:
+    room = settings.prompt_char_budget - len(instructions(tuple(request.topics))) - 2
+    if room < _LEAST_BATCH_CHARS:
+        raise InvalidInput("it leaves no room for code", place="prompt_char_budget")
+    return min(room, settings.review_batch_chars)
+
+
+def _parts(project: Project, path: str, budget: int, plan: Plan) -> list[Part]:
+    """A file's parts. The plan is told what became of the file."""
+    with suppress(OSError):
+        if on_disk(project, path).stat().st_size > MAX_FILE_BYTES:
+            plan.skipped.append(f"{path} (over {MAX_FILE_BYTES:,} bytes)")
+            return []
+    try:
+        source = load_source(project, path)
+    except InvalidInput as error:
+        plan.gaps.append(Gap(what=path, reason=error.cause))
+        return []
+    if only_wraps_data(path, source.text):
+        plan.skipped.append(f"{path} (only wraps data)")
+        return []
+    plan.files.append(path)
+    parts = [part for part in parts_of(source, budget) if part.code.strip()]
+    too_long = "a line is longer than a message may be (review_batch_chars)"
+    plan.gaps.extend(Gap(what=part.label, reason=too_long) for part in parts if part.size > budget)
+    return [part for part in parts if part.size <= budget]

@@ -1,0 +1,189 @@
+"""A review: a plan, a step for each batch, one pass across files, and the report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from ...bridge.backend import ChatOptions
+from ...clock import now
+from ...errors import StepFailed
+from ...models import Reply, StepResult
+from ...prompts import render
+from ...replies.findings import Findings, read_findings
+from ...workspace.reviews import records
+from ...workspace.reviews.batches import Part
+from ...workspace.reviews.report import Gap, Report, numbered
+from ..conversation import Conversation
+from ..corrections import ask_until_valid
+from ..durable import run_step
+from ..step import Step
+from .picture import Picture, across_prompt, picture_of
+from .plan import Opinion, Plan, instructions, key_of, make_plan
+from .request import ReviewRequest
+from .verifying import opinion_across, opinions_on
+
+MOST_FAILURES_IN_A_ROW = 3
+_GIVEN_UP = f"not sent, after {MOST_FAILURES_IN_A_ROW} batches in a row had failed"
+
+
+def run_review(step: Step, request: ReviewRequest) -> StepResult:
+    """`data` is the report. Raises StepFailed, after saving it, if the review does not pass."""
+    review = _Review(step, request)
+    plan = Plan.model_validate(review.substep("plan", review.make_plan))
+    opinions = review.read_batches(plan)
+    picture = picture_of(plan, opinions)
+    report = review.report(plan, picture, review.look_across(plan, picture))
+    for path in records.save_report(step.run.project, report):
+        step.output(path)
+    _show(step, report)
+    if review.gave_up or (review.gaps and not opinions):
+        raise StepFailed(f"The review could not be finished. {review.gaps[0].reason}")
+    if request.fail_on and (why := report.why_it_fails(request.fail_on)):
+        raise StepFailed(why, way_out=f"The report is {report.path}.")
+    return StepResult(
+        ok=not report.not_reviewed,
+        text="\n".join([report.counts_line(), *(each.one_line() for each in report.findings)]),
+        data=report.model_dump(exclude_none=True),
+        reason="Some of the code was not reviewed." if report.not_reviewed else "",
+        path=report.path,
+    )
+
+
+@dataclass
+class _Review:
+    step: Step
+    request: ReviewRequest
+    gaps: list[Gap] = field(default_factory=list[Gap])
+    keys: list[str] = field(default_factory=list[str])
+    """Of the steps so far."""
+    failures_in_a_row: int = 0
+    gave_up: bool = False
+
+    def substep(self, name: str, work: Callable[[Step], Any], *, after_all: bool = False) -> Any:
+        needs = list(self.keys) if after_all else self.keys[:1]
+        self.keys.append(f"{self.step.key}/{name}")
+        return run_step(
+            self.step,
+            self.keys[-1],
+            lambda step: StepResult(data=work(step)),
+            kind="review",
+            needs=needs,
+        ).data
+
+    def make_plan(self, step: Step) -> Any:
+        run = step.run
+        # A fault in this file should stop the review before it has cost anything.
+        records.ignored(run.project)
+        recall = partial(run.journal.kept.get, run.project_key)
+        plan = make_plan(run.project, self.request, run.settings, recall)
+        step.log(
+            f"Files: {len(plan.files)}. Parts unchanged since an earlier review: "
+            f"{len(plan.known)}. Batches to send: {len(plan.batches)}."
+        )
+        return plan.model_dump()
+
+    def read_batches(self, plan: Plan) -> dict[str, Opinion]:
+        opinions = dict(plan.known)
+        for number, batch in enumerate(plan.batches, 1):
+            labels = [part.label for part in batch.values()]
+            said = self._or_gap(f"batch-{number}", partial(self._read_batch, batch), labels)
+            opinions |= {key: Opinion.model_validate(each) for key, each in said.items()}
+        return opinions
+
+    def look_across(self, plan: Plan, picture: Picture) -> Opinion:
+        nothing = Opinion(findings=[], summary="")
+        if not (plan.spans_batches and picture.summaries):
+            return nothing
+        # A retry that gets an answer for one more batch needs a new pass, so a new step.
+        name = f"across-without-{len(self.gaps)}" if self.gaps else "across"
+        work = partial(self._read_across, plan, picture)
+        said = self._or_gap(name, work, ["The pass across files"], after_all=True)
+        return Opinion.model_validate(said) if said else nothing
+
+    def report(self, plan: Plan, picture: Picture, across: Opinion) -> Report:
+        run = self.step.run
+        found = numbered([*picture.findings, *across.findings])
+        wanted = records.without_ignored(found, records.ignored(run.project))
+        steps = set(self.keys)
+        return Report(
+            id=self.step.remember("id", lambda: records.free_id(run.project, now())),
+            created=self.step.remember("created", lambda: f"{now():%Y-%m-%dT%H:%M:%S}"),
+            scope=self.request.scope,
+            scope_text=self.request.scope_text,
+            focus=self.request.topics,
+            files=plan.files,
+            skipped=plan.skipped,
+            not_reviewed=[*plan.gaps, *self.gaps],
+            messages=sum(
+                send.messages
+                for record in run.journal.steps.of_run(run.id)
+                if record.key in steps
+                for send in run.journal.sends.of_attempt(record)
+            ),
+            reused=len(plan.known),
+            ignored=len(found) - len(wanted),
+            overall=across.summary,
+            summaries=picture.summaries,
+            findings=numbered(wanted),
+        )
+
+    def _or_gap(
+        self, name: str, work: Callable[[Step], Any], covers: list[str], *, after_all: bool = False
+    ) -> dict[str, Any]:
+        """The step's data, or nothing, with a gap in the report for all that it covers."""
+        self.gave_up = self.failures_in_a_row >= MOST_FAILURES_IN_A_ROW
+        reason = _GIVEN_UP
+        if not self.gave_up:
+            try:
+                said = self.substep(name, work, after_all=after_all)
+            except StepFailed as failure:
+                self.step.raise_if_stopped()
+                self.failures_in_a_row += 1
+                reason = " ".join(str(failure).split())
+            else:
+                self.failures_in_a_row = 0
+                return said
+        self.gaps += [Gap(what=label, reason=reason) for label in covers]
+        return {}
+
+    def _read_batch(self, batch: dict[str, Part], step: Step) -> Any:
+        topics = tuple(self.request.topics)
+        prompt = render("review_batch", focus=topics, parts=[each.shown for each in batch.values()])
+        opinions = opinions_on(batch, self._ask(step, prompt))
+        return {key: _keep(step, key, opinion) for key, opinion in opinions.items()}
+
+    def _read_across(self, plan: Plan, picture: Picture, step: Step) -> Any:
+        run, request = step.run, self.request
+        prompt = across_prompt(picture, request.topics, run.settings.prompt_char_budget)
+        key = key_of("\n".join([prompt, *plan.labels]), request, run.settings)
+        if not request.fresh and (kept := run.journal.kept.get(run.project_key, key)):
+            return kept
+        return _keep(step, key, opinion_across(run.project, plan.files, self._ask(step, prompt)))
+
+    def _ask(self, step: Step, prompt: str) -> Findings:
+        request = self.request
+        sample = instructions(tuple(request.topics))
+
+        def read(reply: Reply) -> Findings:
+            return read_findings(reply.text, instructions=sample, cut_off=reply.cut_off)
+
+        options = ChatOptions(model=request.model)
+        chat = Conversation(step, backend=request.backend or None, options=options)
+        return ask_until_valid(step, chat, prompt, read)
+
+
+def _keep(step: Step, key: str, opinion: Opinion) -> Any:
+    value = opinion.model_dump()
+    step.run.journal.kept.put(step.run.project_key, key, value)
+    return value
+
+
+def _show(step: Step, report: Report) -> None:
+    columns = ("id", "severity", "status", "category", "place", "title", "suggestion")
+    if report.findings:
+        rows = [{name: getattr(each, name) for name in columns} for each in report.findings]
+        step.show_table("findings", rows)
+    if report.not_reviewed:
+        step.show_table("not reviewed", [gap.model_dump() for gap in report.not_reviewed])
+        step.note("Some of the code was not reviewed. The report lists it.")

@@ -1,0 +1,1 @@
+"""Code reviews: what is reviewed, in which batches, and the reports."""
