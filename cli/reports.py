@@ -78,7 +78,8 @@ def show_steps(run: RunView, *, top_level_only: bool = False) -> None:
         if not top_level_only or step.state == "failed" or not set("/[") & set(step.id)
     ]
     rows = [(step.id, state_text(step.state), step.error or "") for step in steps]
-    console.say_table(["Step", "State", "Why"], rows)
+    columns = ["Step", "State", "Why"][: 3 if any(step.error for step in steps) else 2]
+    console.say_table(columns, (row[: len(columns)] for row in rows))
 
 
 def _show_answer(client: Client, run: RunView) -> None:

@@ -44,6 +44,11 @@ def check_run(
     problems = problems_of(project, entry, settings, inputs or {}, clock)
     if any(problem.severity == "error" for problem in problems):
         raise InvalidFile(problems)
+    if entry.kind == "job":
+        from ..graph.job import resolve_inputs
+
+        # `check` only warns of an input without a value, since `--set` can still give it.
+        resolve_inputs(_graph(project, entry, settings), inputs or {})
     if until:
         _check_until(project, entry, settings, until)
     parameters: dict[str, Any] = {

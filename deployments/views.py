@@ -72,7 +72,8 @@ def view_of(run: Json, journal: Journal, origin: str) -> RunView:
     wakes = run["next_scheduled_start_time"] if run["state_type"] == "SCHEDULED" else None
     approval = open_approval(run, journal)
     notes = journal.events.distinct(run_id, "note")
-    steps = journal.steps.of_run(run_id)
+    # A step that a retry reopened and then never reached is no part of the finished run.
+    steps = [s for s in journal.steps.of_run(run_id) if not (is_final and s.state == "scheduled")]
     record = journal.runs.get(run_id)
     # A shared server is not told the details.
     error = (record.error if record else "") or message or f"The run was {state}."

@@ -96,4 +96,6 @@ class Step:
     def _tell(self, kind: EventKind, level: int, text: str, log_line: str) -> None:
         self.run.journal.events.add(self.run.id, self.key, kind, text)
         if self.run.settings.dashboard_shows_contents:
-            get_run_logger().log(level, "%s", log_line)
+            # The run's log mixes the lines of all its steps.
+            name = "" if self.key == self.run.name else f"{self.key}: "
+            get_run_logger().log(level, "%s%s", name, log_line)

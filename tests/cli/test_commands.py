@@ -43,6 +43,8 @@ def test_commands_do_not_import_prefect(idle, folder, arguments):
         (["run", "fine", "--at", "yesterday"], "--at: 'yesterday' is not a date"),
         (["run", "fine", "--set", "region"], "KEY=VALUE"),
         (["run", "fine", "--limit", "0"], "--limit"),
+        (["run", "open"], "`team`"),
+        (["run", "open", "--set", "team=A", "--until", "frist"], "`first`"),
         (["-C", "nowhere", "run", "fine"], "no such folder"),
         (["run"], "sortie run --help"),
         (["rnu"], "sortie --help"),
@@ -57,6 +59,7 @@ def test_bad_usage_exits_2_with_one_json_value(idle, folder, arguments, message)
     folder.write("Runbooks/fine.runbook.md", "Why?")
     folder.write("Runbooks/escape.runbook.md", "---\noutput: ../out.json\n---\nWhy?")
     folder.write("Runbooks/long.runbook.md", "word " * 20_000)
+    folder.write("Runbooks/open.job.yaml", "inputs: {team: }\nsteps: {first: {ask: Why}}")
     folder.write(".env", "KEY=1")
     finished = idle(*arguments, "--json", code=2)
     assert message in finished.err
