@@ -13,7 +13,7 @@ from ...deployments.views import RunView
 from ...errors import InvalidInput
 from ...journal import open_journal
 from ...prompts import render
-from ...replies.actions import Mode
+from ...replies.actions import Mode, prose_of
 from ...settings import Settings
 from ...tasks.agent.records import Course, course_of
 from ...tasks.agent.request import TaskRequest
@@ -26,7 +26,6 @@ from ..task import show_report
 from .input_line import InputLine, Offers
 from .keyboard import Keyboard
 from .record import Chat, Chats, Turn
-from .reply_text import prose_of
 from .turn import TurnView
 
 RECALLED_TURNS = 3
@@ -71,7 +70,7 @@ class Session:
         elif allowance and allowance.day_left is not None:
             today = f"{allowance.day_left:,} today"
         else:
-            today = "today's not reported"
+            today = "today unknown"
         return f"{self.chat.mode} mode · {counted(left, 'message')} left in this chat · {today}"
 
     def switch_to(self, chat: Chat) -> None:
@@ -177,6 +176,9 @@ class Session:
             show_report(outcome.model_copy(update={"summary": ""}))
         if run.state == "cancelled":
             console.tell("Stopped. The chat goes on from here.", "yellow")
+        elif outcome and outcome.ending == "stopped":
+            console.tell(outcome.summary, "red")
+            console.tell("Say how to go on, or take its changes back with /undo.", "dim")
         elif run.error:
             console.tell(run.error, "red")
             console.tell("/retry tries this turn again.", "dim")

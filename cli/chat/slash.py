@@ -7,6 +7,7 @@ from typing import cast, get_args
 
 from ...errors import InvalidInput
 from ...replies.actions import Mode
+from ...replies.scan import pieces
 from ...workspace.changes import changes_of
 from ...workspace.code.overview import named_files
 from ...workspace.code.secrets import mask_secrets
@@ -20,7 +21,6 @@ from ..undo import undo
 from ..words import split_line
 from .prompt_files import prompt_files
 from .record import Chat, Turn
-from .reply_text import json_in
 from .session import Session
 from .turn import TurnView
 
@@ -168,7 +168,9 @@ def _undo(session: Session, written: str) -> None:
 
 def _save(session: Session, written: str) -> None:
     request, answer = session.last_answer()
-    saved = save_runbook(session.project, written.strip("\"'"), request, answer, json_in(answer))
+    values = [piece.value for piece in pieces(answer) if piece.set_apart and not piece.fault]
+    data = values[-1] if values else None
+    saved = save_runbook(session.project, written.strip("\"'"), request, answer, data)
     asks = f", which asks for {', '.join(saved.fields)}" if saved.fields else ""
     console.say(f"Saved {saved.path}{asks}. /run {written} runs it.", "green")
     if files := named_files(session.project, request):

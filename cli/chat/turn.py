@@ -1,7 +1,7 @@
 """One turn on the screen: the reply as it comes, what is done about it, and its questions."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.live import Live
@@ -14,14 +14,13 @@ from ...deployments.coding import event_data
 from ...deployments.views import RunView
 from ...errors import InvalidInput
 from ...journal.tables import Event
-from ...replies.actions import read_actions
+from ...replies.actions import prose_of, read_actions
 from .. import console
 from ..following import show_question
 from ..markdown import inert_markdown
 from ..task import show_event
 from .input_line import InputLine
 from .keyboard import STOP, Keyboard
-from .reply_text import prose_of
 
 # More than any screen shows. Rendering all of a long reply many times a second would lag.
 _STREAMED_CHARS = 20_000
@@ -37,14 +36,34 @@ class TurnView:
         self._keyboard = keyboard
         self._line = line
         self._last_event = seen
+        self._action = ""
         self._stopping = False
 
     def follow(self, client: Client, status: Callable[[], str], *, patient: bool) -> RunView:
         """Until it ends, or waits for anything but an approval. `patient`: through that too."""
         reports = client.follow(self.run_id, self._last_event)
+        with self._keyboard.listening(), contextlib.closing(reports):
+            while True:
+                run = self._watch(client, reports, status, patient=patient)
+                if run.state != "waiting_approval" or self._stopping:
+                    return run
+                self._ask(client)
+
+    def stop(self, client: Client) -> None:
+        self._stopping = True
+        with contextlib.suppress(InvalidInput):  # It ended just now.
+            client.cancel(self.run_id)
+
+    def _watch(
+        self,
+        client: Client,
+        reports: Iterator[Progress],
+        status: Callable[[], str],
+        *,
+        patient: bool,
+    ) -> RunView:
         footer, screen = status(), _Screen()
-        live = Live(screen, console=console.err, transient=True, refresh_per_second=8)
-        with self._keyboard.listening(), contextlib.closing(reports), live:
+        with Live(screen, console=console.err, transient=True, refresh_per_second=8):
             while True:
                 progress = next(reports)
                 run = progress.run
@@ -52,22 +71,22 @@ class TurnView:
                 for event in progress.events:
                     self._show(event, run)
                     footer = status() if event.kind == "reply" else footer
-                if run.is_final or (is_held_up(run) and not patient and not self._stopping):
+                needs_person = run.state == "waiting_approval" or (_is_held_up(run) and not patient)
+                if run.is_final or (needs_person and not self._stopping):
                     return run
-                if run.state == "waiting_approval" and not self._stopping:
-                    live.stop()
-                    self._ask(client)
-                    live.start()
-                elif self._keyboard.pressed() == STOP:
-                    if self._stopping or is_held_up(run):
+                if self._keyboard.pressed() == STOP:
+                    if self._stopping or _is_held_up(run):
                         return run
                     self.stop(client)
 
     def _show(self, event: Event, run: RunView) -> None:
         self._last_event = event.id or 0
+        data = event_data(event)
+        if event.kind == "action":
+            is_under_way = data["status"] == "started"
+            self._action = " ".join(f"{data['name']} {data['target']}".split()) * is_under_way
         if event.kind == "reply":
-            reply = event_data(event)
-            self.chat_left, self.last_prose = reply["chat_left"], prose_of(reply["text"])
+            self.chat_left, self.last_prose = data["chat_left"], prose_of(data["text"])
             if self.last_prose:
                 console.err.print(inert_markdown(self.last_prose))
         elif event.kind == "round":
@@ -92,21 +111,17 @@ class TurnView:
             note = self._line.note("Tell the model why (or just Enter): ") if key == "n" else ""
             client.decide(self.run_id, question.key, approved=key == "y", by="the chat", note=note)
 
-    def stop(self, client: Client) -> None:
-        self._stopping = True
-        with contextlib.suppress(InvalidInput):  # It ended just now.
-            client.cancel(self.run_id)
-
     def _activity(self, progress: Progress) -> str:
         if self._stopping:
             return "Stopping"
-        if is_held_up(progress.run):
-            return "Waiting. Ctrl+C goes back to the chat"
-        doing = {None: "Working", "": "Waiting for the reply"}.get(progress.reply_so_far, "Writing")
-        return f"{doing}. Ctrl+C stops"
+        if _is_held_up(progress.run):
+            return "Waiting · Ctrl+C goes back to the chat"
+        if progress.reply_so_far is None:
+            return f"{self._action[:60] or 'Working'} · Ctrl+C stops"
+        return f"{'Writing' if progress.reply_so_far else 'Waiting for the reply'} · Ctrl+C stops"
 
 
-def is_held_up(run: RunView) -> bool:
+def _is_held_up(run: RunView) -> bool:
     return bool(run.waiting_for) and run.state != "waiting_approval"
 
 
@@ -121,12 +136,12 @@ class _Screen:
 
     def show(self, reply: str, activity: str, footer: str) -> None:
         self._reply, self._footer = reply, Text(footer, "dim")
-        self._spinner.update(text=Text(activity))
+        self._spinner.update(text=Text(console.inert(activity)))
 
-    def __rich_console__(self, terminal: Console, options: ConsoleOptions) -> RenderResult:
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         reply, width = self._reply, options.max_width
         if self._drawn[:2] != (reply, width):
-            self._drawn = reply, width, terminal.render_lines(_so_far(reply), options, pad=False)
+            self._drawn = reply, width, console.render_lines(_so_far(reply), options, pad=False)
         for line in self._drawn[2][-max(1, options.size.height - 5) :]:
             yield from (*line, Segment.line())
         yield Group(self._spinner, self._footer)

@@ -50,6 +50,9 @@ class Terminal:
 
     def __exit__(self, *_):
         self._process.close(force=True)
+        self._from_row = 0
+        print("\n".join(self.lines))  # Pytest shows it if the test fails.
+        assert "Traceback" not in self.text
 
     def send(self, keys):
         self._process.send(keys)
@@ -79,8 +82,7 @@ class Terminal:
         deadline = time.monotonic() + PATIENCE_SEC
         while not condition():
             is_open = self._read()
-            assert "Traceback" not in self.raw, self.raw[-4000:]
-            assert (is_open and time.monotonic() < deadline) or condition(), "\n".join(self.lines)
+            assert (is_open and time.monotonic() < deadline) or condition(), "it never came"
 
     def settle(self, seconds):
         """For a program that wants a silence before a key."""
