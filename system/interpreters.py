@@ -20,17 +20,24 @@ def command_for(script: Path, args: Sequence[str], root: Path, python: str = "")
     if suffix == ".py":
         return [python_for(root, python), str(script), *args]
     if suffix == ".ps1":
-        options = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"]
-        return [_program(script, "powershell", "pwsh"), *options, str(script), *args]
+        return powershell_command(_program(script, "powershell", "pwsh"), str(script), args)
     if suffix == ".sh" and not on_windows:
         return [_program(script, "bash", "sh"), str(script), *args]
     if suffix in (".cmd", ".bat") and on_windows:
-        return batch_command(os.path.relpath(script, root), args)
+        # The project's own path may hold what cmd.exe acts on. A library's script lies elsewhere.
+        path = script.relative_to(root) if script.is_relative_to(root) else script
+        return batch_command(str(path), args)
     raise InvalidInput(
         f"a {suffix} script does not run on this system",
         place=script.name,
         way_out="A .py script runs everywhere.",
     )
+
+
+def powershell_command(program: str, script: str, args: Sequence[str]) -> list[str]:
+    """After -File, arguments are text and never code."""
+    options = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass"]
+    return [program, *options, "-File", script, *args]
 
 
 def batch_command(script: str, args: Sequence[str]) -> list[str]:

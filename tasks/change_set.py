@@ -1,5 +1,6 @@
 """A run's change set: writing into it, undoing it and clearing it away. No Prefect is loaded."""
 
+import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,7 @@ def settle_interrupted(settings: Settings) -> list[str]:
     notes: list[str] = []
     for project in changed_projects(settings.home):
         try:
-            notes += project.settle()
+            notes += _settle(settings, project)
         except SortieError as error:  # One project's trouble must not hold up the others.
             notes.append(str(error))
     return notes
@@ -54,7 +55,7 @@ def undo_run(
     """
     changes = changes_of(settings.home, project.root)
     end_orphans(settings.home)
-    changes.settle()
+    _settle(settings, changes)
     running = changes.running()
     run_id = _chosen(changes, run.strip().lower(), running)
     if run_id in running or (service_is_up and _is_unfinished(settings, run_id)):
@@ -63,6 +64,15 @@ def undo_run(
             way_out=f"Wait for it, or stop it with `sortie cancel {run_id[:8]}`.",
         )
     return changes.of_run(run_id).undo(force=force)
+
+
+def _settle(settings: Settings, changes: ProjectChanges) -> list[str]:
+    """What was moved or put back is also noted on the runs, where the person will look."""
+    runs = changes.running()
+    notes = changes.settle()
+    for run_id, note in itertools.product(runs - changes.running(), notes):
+        open_journal(settings.home).events.add(run_id, "", "note", note)
+    return notes
 
 
 def _chosen(changes: ProjectChanges, prefix: str, running: set[str]) -> str:

@@ -1,21 +1,23 @@
 """Scripts and other commands: each starts once in an attempt, inside the run's change set."""
 
+import itertools
 import math
 import tempfile
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from .. import exact_json
-from ..errors import InvalidFile, StepFailed
+from ..errors import Cancelled, InvalidFile, StepFailed
 from ..models import StepResult
 from ..system.interpreters import command_for
-from ..system.processes import STREAMED_LINES, Ending, end_orphans, run_process
+from ..system.processes import STREAMED_LINES, Ending, run_process
 from ..text import decode
 from ..workspace.scripts import read_script
 from .approval import require_approval
-from .change_set import change_set_of
+from .change_set import change_set_of, settle_interrupted
 from .script_questions import script_question
 from .step import Step
 
@@ -27,7 +29,7 @@ class ScriptFailed(StepFailed):
     """It ran to its end, and its exit code was not 0."""
 
     def __init__(self, cause: str, output: str) -> None:
-        super().__init__(f"{cause}\n{output[-_QUOTED_CHARS:]}".strip())
+        super().__init__(_with_output(cause, output))
         self.output = output
 
 
@@ -59,7 +61,7 @@ def run_script(
     ending = outcome.ending
     if ending.how != "exited":
         raise StepFailed(
-            f"{path} ran out of time and was stopped.",
+            _with_output(f"{path} ran out of time and was stopped.", ending.tail),
             way_out="Give the step a longer `timeout`, or raise command_timeout_sec.",
         )
     if ending.code:
@@ -85,33 +87,46 @@ def run_command(
     `approved_command` gives the argument list, or raises. It is called again just before the
     start, so that a file that changed while the project was being copied is asked about anew.
     """
-    settings, changes = step.run.settings, change_set_of(step)
-    started, ended = f"started {name}", f"ended {name}"
-    if step.recall(started):
-        end_orphans(settings.home)
-        for note in changes.project.settle():
-            step.note(note)
-        if not (rerunnable or step.recall(ended)):
-            raise StepFailed(
-                f"{name} was cut off by an interruption, and may have done part of its work.",
-                way_out=f"Check that, then run it again with `sortie retry {step.run.id[:8]}`.",
-            )
-    if not step.recall(ended):
-        approved_command()
-        # A step's own timeout reaches the process through `should_stop`.
-        timeout = settings.command_timeout_sec if step.deadline == math.inf else math.inf
-        with changes.watching(timeout, step.note):
-            command = approved_command()
-            step.raise_if_stopped()
-            step.remember(started, lambda: True)
-            step.remember(ended, lambda: asdict(_run(step, command, inputs or {}, timeout)))
-    if step.run.trial and (restored := changes.put_back_replaced()):
-        step.note(f"A trial replaces nothing, so these were put back: {', '.join(restored[:20])}")
+    changes, ended = change_set_of(step), f"ended {name}"
+    # A cancel leaves the attempt open, and the retry that follows it is meant to start anew.
+    starts = (f"start {number} of {name}" for number in itertools.count(1))
+    start = next(each for each in starts if not step.recall(f"cancelled {each}"))
+    try:
+        if step.recall(start):
+            settle_interrupted(step.run.settings)
+            if not (rerunnable or step.recall(ended)):
+                raise StepFailed(
+                    f"{name} was cut off by an interruption, and may have done part of its work.",
+                    way_out=f"Check that, then run it again with `sortie retry {step.run.id[:8]}`.",
+                )
+        if not step.recall(ended):
+            approved_command()
+            with changes.watching(_time_left(step), step.note):
+                command = approved_command()
+                step.raise_if_stopped()
+                step.remember(start, lambda: True)
+                step.remember(ended, lambda: asdict(_run(step, command, inputs or {})))
+    except Cancelled:
+        step.remember(f"cancelled {start}", lambda: True)
+        raise
+    finally:
+        if step.run.trial and (paths := changes.put_back_replaced()):
+            step.note(f"A trial replaces nothing, so these were put back: {', '.join(paths[:20])}")
     kept = step.recall(ended)
     return Outcome(Ending(**kept["ending"]), kept["data"], kept["data_fault"])
 
 
-def _run(step: Step, command: Sequence[str], inputs: Mapping[str, Any], timeout: float) -> Outcome:
+def _time_left(step: Step) -> float:
+    if step.deadline == math.inf:
+        return step.run.settings.command_timeout_sec
+    return step.deadline - time.monotonic()
+
+
+def _with_output(cause: str, output: str) -> str:
+    return f"{cause}\n{output[-_QUOTED_CHARS:]}".strip()
+
+
+def _run(step: Step, command: Sequence[str], inputs: Mapping[str, Any]) -> Outcome:
     run = step.run
     with tempfile.TemporaryDirectory(prefix="sortie-", ignore_cleanup_errors=True) as scratch:
         given, returned = Path(scratch, "input.json"), Path(scratch, "output.json")
@@ -121,16 +136,16 @@ def _run(step: Step, command: Sequence[str], inputs: Mapping[str, Any], timeout:
             command,
             folder=run.project.root,
             home=run.settings.home,
-            timeout=timeout,
+            timeout=_time_left(step),
             variables=variables | ({"SORTIE_TRIAL": "1"} if run.trial else {}),
             on_line=step.log,
-            should_stop=step.should_stop,
+            should_stop=run.stop.is_set,
         )
         if ending.cut:
             last = ending.tail[-_QUOTED_CHARS:]
             step.log(f"The log leaves out what followed line {STREAMED_LINES}. It ended:\n{last}")
         if ending.how == "stopped":
-            step.raise_if_stopped()
+            raise Cancelled
         return Outcome(ending, *_read_data(returned))
 
 

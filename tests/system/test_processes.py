@@ -1,8 +1,11 @@
+import json
+import subprocess
 import sys
 
 import psutil
 
-from sortie.system.processes import STREAMED_LINES, run_process
+from sortie.system.processes import STREAMED_LINES, end_orphans, run_process
+from support.trees import TREE, grown, living
 
 
 def run(folder, code, *args, **options):
@@ -24,18 +27,52 @@ def test_output_is_bounded(tmp_path):
     assert ending.tail.endswith("\n19999")
 
 
-def test_a_stop_ends_a_grandchild_that_lost_its_parent(tmp_path):
-    middle = (
-        "import subprocess as s, sys; "
-        "print(s.Popen([sys.executable, '-c', 'import time; time.sleep(200)'], "
-        "start_new_session=True).pid)"
+def test_a_stop_ends_the_whole_tree(tmp_path):
+    tree = []
+
+    def has_grown():
+        tree.extend(grown(tmp_path / "pids"))
+        return True
+
+    assert run(tmp_path, TREE, "pids", should_stop=has_grown).how == "stopped"
+    assert (len(tree), living(tree)) == (4, [])
+
+
+def test_a_timeout_ends_the_whole_tree(tmp_path):
+    tree = []
+
+    def let_it_grow():
+        tree[:] = tree or grown(tmp_path / "pids")
+        return False
+
+    command = [sys.executable, "-c", TREE, "pids"]
+    ending = run_process(
+        command, folder=tmp_path, home=tmp_path, timeout=0.1, should_stop=let_it_grow
     )
-    top = (
-        "import subprocess as s, sys, time; s.run([sys.executable, '-c', sys.argv[1]]); "
-        "print('alone'); time.sleep(200)"
+    assert (ending.how, len(tree), living(tree)) == ("timed_out", 4, [])
+
+
+def test_a_tree_is_ended_only_once_its_owner_has_died(tmp_path):
+    code = (
+        "import pathlib, sys; from sortie.system.processes import run_process; "
+        "here = pathlib.Path.cwd(); run_process(sys.argv[1:], folder=here, home=here, timeout=300)"
     )
-    lines = []
-    ending = run(tmp_path, top, middle, on_line=lines.append, should_stop=lambda: "alone" in lines)
-    assert ending.how == "stopped"
-    pid = int(lines[0])
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    command = [sys.executable, "-c", code, sys.executable, "-c", TREE, "pids"]
+    with subprocess.Popen(command, cwd=tmp_path) as owner:
+        tree = grown(tmp_path / "pids")
+        spared = end_orphans(tmp_path)
+        owner.kill()
+    assert (spared, living(tree)) == (0, tree)
+    assert (end_orphans(tmp_path), living(tree)) == (1, [])
+    assert list((tmp_path / "processes").iterdir()) == []
+
+
+def test_a_process_that_was_given_a_dead_script_s_id_is_left_alone(tmp_path):
+    command = [sys.executable, "-c", "input()"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as bystander:
+        earlier = psutil.Process(bystander.pid).create_time() - 60
+        (tmp_path / "processes").mkdir()
+        (tmp_path / "processes/0123.json").write_text(json.dumps([bystander.pid, earlier]))
+        assert end_orphans(tmp_path) == 0
+        bystander.communicate(b"\n")
+    assert bystander.returncode == 0

@@ -2,7 +2,7 @@ import pytest
 
 from sortie.errors import InvalidInput, StepFailed
 from sortie.settings import Settings
-from sortie.tasks.script_questions import script_question
+from sortie.tasks.script_questions import download_question, script_question
 from sortie.workspace.downloads import check_content, check_download
 from sortie.workspace.project import Project
 
@@ -27,6 +27,23 @@ def test_a_risky_script_always_asks(folder, project, text, ordinary):
     folder.write("Scripts/a.py", text)
     question = script_question(project, Settings(), "Scripts/a.py")
     assert question.ordinary == question.lasting == ordinary
+
+
+def test_the_setting_says_how_long_a_yes_lasts(folder, project):
+    folder.write("Scripts/a.py", "print(1)")
+    question = script_question(project, Settings(chain_scripts="always-ask"), "Scripts/a.py")
+    assert (question.lasting, question.ordinary) == (False, True)
+    with pytest.raises(InvalidInput, match="switched off"):
+        script_question(project, Settings(chain_scripts="off"), "Scripts/a.py")
+
+
+def test_a_download_s_approval_covers_its_link_and_its_path(project):
+    asked = [("a.csv", "one.csv"), ("b.csv", "one.csv"), ("a.csv", "two.csv")]
+    subjects = {
+        download_question(project, Settings(), f"https://x.sharepoint.com/{name}", to).subject
+        for name, to in asked * 2
+    }
+    assert len(subjects) == 3
 
 
 def test_a_download_takes_its_name_from_the_link(project):
