@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from sortie.errors import SortieError
+from sortie.settings import RetentionSettings
 from sortie.workspace.atomic import write_atomic
 from sortie.workspace.changes import changes_of
 
@@ -66,6 +67,40 @@ def test_own_saves_are_not_blamed_on_a_command(root, changes):
         (root / "b").write_bytes(b"new")
     [difference] = changes.differences()
     assert (difference.path, difference.diff.splitlines()[-2:]) == ("b", ["-b", "+new"])
+
+
+def test_overlapping_commands_of_two_runs_are_undone_only_by_force(root, changes):
+    other = changes.project.of_run("two")
+    with changes.watching(600, print):
+        (root / "a/a").write_bytes(b"one alone")
+        with other.watching(600, print):
+            (root / "b").write_bytes(b"either")
+    assert [each.path for each in other.differences()] == ["b"]
+    with pytest.raises(SortieError, match="b changed while another run's script was running"):
+        changes.undo()
+    assert changes.undo(force=True).restored == ["a/a", "b"]
+
+
+def test_retention_spares_the_newest_and_the_unfinished_and_frees_the_rest(root, changes):
+    project = changes.project
+    for run_id in ("parked", "old", "newer", "newest"):
+        (root / run_id).write_bytes(random.Random(run_id).randbytes(500_000))
+        project.of_run(run_id).delete(root / run_id)
+
+    def kept(**limits):
+        project.prune(RetentionSettings(**limits), lambda run_id: run_id == "parked")
+        return [record.run_id for record in project.records()]
+
+    assert len(kept(backups_count=0, backups_days=0)) == 4
+    assert kept(backups_count=2) == ["newest", "newer", "parked"]
+    with project.store.opened():
+        for record in project.records():
+            record.changed_at -= 40 * 86_400
+            record.save(project.store)
+    assert kept(backups_days=30) == ["newest", "parked"]
+    assert (project.store.folder / "changes.db").stat().st_size < 1_200_000
+    project.of_run("parked").undo()
+    assert (root / "parked").read_bytes() == random.Random("parked").randbytes(500_000)
 
 
 def test_source_is_put_back_after_a_crash(tmp_path, root, changes):

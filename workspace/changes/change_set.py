@@ -48,6 +48,8 @@ class ProjectChanges:
 
     def running(self) -> set[str]:
         """The runs that have a command under way."""
+        if not self.store.exists:
+            return set()
         with self.store.opened():
             return {command.run_id for command in Watch(self.store).commands}
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import shutil
 import stat
 import time
@@ -13,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from ...errors import StepFailed
 from ..paths import children, fold, is_file, real
 from ..project import STATE
-from .store import Store
+from .store import Store, digest_of
 
 MAX_FILE_BYTES = 100_000_000
 MAX_PROJECT_BYTES = 2_000_000_000
@@ -144,8 +143,10 @@ def put(store: Store, path: str, state: State) -> None:
         place.unlink(missing_ok=True)
         place.symlink_to(state.content)
     else:
-        staged = place.with_name(f".sortie-{secrets.token_hex(6)}.tmp")
+        # The same name each time, so that what a crash left is cleared by the next try.
+        staged = place.with_name(f".sortie-{digest_of(bytes(place))[:12]}.tmp")
         try:
+            _discard(staged)
             with staged.open("xb") as file:
                 staged.chmod(state.mode)
                 file.write(store.content(state.content))
@@ -154,8 +155,7 @@ def put(store: Store, path: str, state: State) -> None:
             _make_replaceable(place)
             staged.replace(place)
         finally:
-            _make_replaceable(staged)
-            staged.unlink(missing_ok=True)
+            _discard(staged)
 
 
 def remove(place: Path, state: State) -> None:
@@ -163,13 +163,17 @@ def remove(place: Path, state: State) -> None:
     if state.kind == "folder":
         shutil.rmtree(place)
     else:
-        _make_replaceable(place)
-        place.unlink()
+        _discard(place)
 
 
 def is_empty(folder: Path) -> bool:
     """Python's caches and the leftovers of an interrupted write do not count."""
     return all(child.name.startswith(("__pycache__", ".sortie-")) for child in children(folder))
+
+
+def _discard(file: Path) -> None:
+    _make_replaceable(file)
+    file.unlink(missing_ok=True)
 
 
 def _make_replaceable(place: Path) -> None:
