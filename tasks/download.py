@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from ..bridge.backend import Watcher
+from ..errors import SignInNeeded
 from ..models import StepResult
 from ..workspace.downloads import MAX_DOWNLOAD_BYTES, check_content, check_download
 from .approval import require_approval
@@ -31,15 +32,19 @@ def run_download(step: Step, link: str, to: str = "") -> StepResult:
 def _fetch(step: Step, url: str) -> bytes:
     from ..bridge.m365.backend import M365Backend
 
-    settings = step.run.settings
-    lock = send_lock_for(settings.home)
-    priority = Priority.ATTENDED_BATCH if step.run.attended else Priority.UNATTENDED
+    run, follower = step.run, _Follower(step)
+    browser = M365Backend(run.settings)
     with tempfile.TemporaryDirectory(prefix="sortie-", ignore_cleanup_errors=True) as scratch:
         fetched = Path(scratch, "download")
-        with lock.held(step, priority):
-            browser = lock.backend("m365", settings)
-            assert isinstance(browser, M365Backend)
-            browser.download(url, fetched, _Follower(step))
+        try:
+            browser.download(url, fetched, follower)
+        except SignInNeeded:
+            # A browser that has just started may have no session until it has seen the chat page.
+            # That page is shared with the sends, which a download otherwise need not wait for.
+            priority = Priority.ATTENDED_BATCH if run.attended else Priority.UNATTENDED
+            with send_lock_for(run.settings.home).held(step, priority):
+                browser.survey(follower)
+            browser.download(url, fetched, follower)
         with fetched.open("rb") as file:
             return file.read(min(fetched.stat().st_size, MAX_DOWNLOAD_BYTES + 1))
 

@@ -7,13 +7,14 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from ..errors import InvalidInput, StepFailed
 from ..settings import Settings
+from .changes.states import MAX_FILE_BYTES
 from .paths import fold
 from .project import Project
 
 DEFAULT_FOLDER = "Downloads/"
 TYPES = ("csv", "tsv", "txt", "json", "xml", "xlsx", "xlsm", "xls", "docx", "pptx", "pdf")
 MAX_LINK_CHARS = 8000
-MAX_DOWNLOAD_BYTES = 500_000_000
+MAX_DOWNLOAD_BYTES = MAX_FILE_BYTES  # Undo could not take a larger one back.
 
 _HOST = re.compile(
     r"(?:[a-z0-9-]+\.)*(?:sharepoint\.(?:com|us|de|cn)|sharepoint-df\.com)"

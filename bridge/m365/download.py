@@ -1,22 +1,26 @@
 """Fetches a link with the browser's sign-in, in a tab of its own."""
 
 import base64
+import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
-from ...errors import Cancelled, NetworkDown, SaveFailed, StepFailed
+from ...errors import Cancelled, NetworkDown, NoAnswer, SaveFailed, SignInNeeded, StepFailed
 from ..backend import Watcher
 from .clock import Stopwatch
-from .devtools import BrowserLost, CommandFailed, DevTools, Json
+from .devtools import POLL, BrowserLost, CommandFailed, DevTools, Json
 
 # Not plain about:blank, which a send at the same time would take for a free tab.
 _START = "about:blank#download"
 _CHUNK = 1 << 20
 _REDIRECTS = range(300, 400)
 _CHALLENGES = (401, 407)
+_BUSY = (408, 429, 500, 502, 503, 504)
+_ASKS_TO_SIGN_IN = """document.readyState == "complete" && (location.hostname.startsWith("login.")
+    || /^sign in\\b/i.test(document.title) || !!document.querySelector("input[type=password]"))"""
 
 
 class Download:
@@ -54,23 +58,40 @@ class Download:
             with suppress(OSError):
                 partial.unlink()
             with suppress(BrowserLost):
-                devtools.call("Target.closeTarget", targetId=tab)
+                self._close(tab)
+
+    def _close(self, tab: str) -> None:
+        """The browser forgets an order to close that comes while the tab changes its page."""
+        devtools, waited = self._devtools, Stopwatch()
+        while waited.elapsed < self._seconds["stop"]:
+            targets: list[Json] = devtools.call("Target.getTargets")["targetInfos"]
+            if all(target["targetId"] != tab for target in targets):
+                return
+            devtools.call("Target.closeTarget", targetId=tab)
+            time.sleep(POLL)
 
     def _on_event(self, method: str, params: Json) -> None:
         if method == "Fetch.requestPaused":
             self._responses.append(params)
 
     def _await_file(self, tab: str, host: str) -> Json:
-        page_at = ""
+        page_at, challenged, quiet = "", False, Stopwatch()
         while self._waited.elapsed < self._seconds["download_start"]:
             self._check_cancelled()
             if not self._responses:
+                # A silent sign-in happens on another host, so only there is it worth the wait.
+                if page_at == host and quiet.elapsed >= self._seconds["page_steady"]:
+                    quiet.restart()
+                    if challenged or self._asks_to_sign_in():
+                        raise _sign_in_needed(host)
                 self._devtools.listen()
                 continue
             response = self._responses.popleft()
             if response["frameId"] == tab:
                 if _is_file(response, host):
                     return response
+                quiet.restart()
+                challenged = response["responseStatusCode"] in _CHALLENGES
                 if response["responseStatusCode"] not in _REDIRECTS:
                     page_at = urlsplit(str(response["request"]["url"])).netloc
             # A page may be a silent sign-in that leads on to the file.
@@ -78,19 +99,31 @@ class Download:
                 "Fetch.continueRequest", self._session, requestId=response["requestId"]
             )
         if not page_at:
-            raise StepFailed(
+            raise NoAnswer(
                 f"The download from {host} did not start within "
                 f"{self._seconds['download_start']:g} seconds.",
                 way_out="Try the link in your browser.",
             )
+        if challenged or self._asks_to_sign_in():
+            raise _sign_in_needed(host)
         raise StepFailed(
             f"The link gave a web page at {page_at} instead of a file.",
-            way_out="If that is a sign-in, run `sortie login` and open the link in that window "
-            "once. Otherwise use a link to the file itself.",
+            way_out="Use a link to the file itself. If it is one, run `sortie login` "
+            "and open it once in that window.",
         )
 
+    def _asks_to_sign_in(self) -> bool:
+        devtools, waited = self._devtools, Stopwatch()
+        command = devtools.post("Runtime.evaluate", self._session, expression=_ASKS_TO_SIGN_IN)
+        # A page that is moving on answers only once its next response has been let through.
+        with suppress(CommandFailed):
+            while not self._responses and waited.elapsed < self._seconds["control"]:
+                if (answer := devtools.result_of(command, self._session)) is not None:
+                    return answer["result"].get("value") is True
+        return False
+
     def _copy(self, response: Json, file: BinaryIO) -> None:
-        broke_off = StepFailed("The download broke off before its end.", way_out="Retry the run.")
+        broke_off = NoAnswer("The download broke off before its end.", way_out="Retry the run.")
         try:
             body = self._call("Fetch.takeResponseBodyAsStream", requestId=response["requestId"])
             chunk: Json = {}
@@ -111,7 +144,7 @@ class Download:
             self._check_cancelled()
             if (result := self._devtools.result_of(command, self._session)) is not None:
                 return result
-        raise StepFailed(
+        raise NoAnswer(
             f"The download did not finish within {self._seconds['download']:g} seconds.",
             way_out="For a large file, raise the setting m365.timing.download.",
         )
@@ -119,6 +152,13 @@ class Download:
     def _check_cancelled(self) -> None:
         if self._watcher.cancelled():
             raise Cancelled
+
+
+def _sign_in_needed(host: str) -> SignInNeeded:
+    return SignInNeeded(
+        f"The download from {host} needs you to sign in.",
+        way_out="Run `sortie login`, and open the link once in that window.",
+    )
 
 
 def _headers(response: Json) -> dict[str, str]:
@@ -132,6 +172,8 @@ def _is_file(response: Json, host: str) -> bool:
     status: int = response["responseStatusCode"]
     if status in _REDIRECTS or status in _CHALLENGES:
         return False
+    if status in _BUSY:
+        raise NoAnswer(f"{host} answered the link with HTTP {status}.", way_out="Retry later.")
     if status >= 400:
         raise StepFailed(
             f"{host} answered the link with HTTP {status}.",

@@ -6,13 +6,29 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from sortie.errors import Cancelled, InvalidInput, NetworkDown, SaveFailed, StepFailed
+from sortie.errors import (
+    Cancelled,
+    InvalidInput,
+    NetworkDown,
+    NoAnswer,
+    SaveFailed,
+    SignInNeeded,
+    StepFailed,
+)
 from support.browser import needs_browser
 from support.copilot import wait_for
 
 pytestmark = needs_browser
 
 CSV = "name;€\r\nZoë;1\r\n".encode("cp1252")
+PLAIN = {
+    "/silent-sign-in": (200, b"<script>location = '/inline'</script>", "text/html"),
+    "/sign-in": (200, b"<title>Anmelden</title><input type=password>", "text/html"),
+    "/viewer": (200, b"<title>login-figures.xlsx</title>", "text/html"),
+    "/inline": (200, CSV, "text/plain"),
+    "/401": (401, b"No", "text/plain"),
+    "/503": (503, b"No", "text/plain"),
+}
 
 
 @pytest.fixture
@@ -24,10 +40,10 @@ def files():
         def do_GET(self):
             if self.path == "/redirect":
                 self.answer(302, b"", Location="/silent-sign-in")
-            elif self.path == "/silent-sign-in":
-                self.answer(200, b"<script>location = '/inline'</script>", "text/html")
-            elif self.path == "/inline":
-                self.answer(200, CSV, "text/plain")
+            elif self.path == "/to-sign-in":
+                self.answer(302, b"", Location=f"http://localhost:{server.server_port}/sign-in")
+            elif self.path in PLAIN:
+                self.answer(*PLAIN[self.path])
             elif self.path in ("/cut", "/slow"):
                 self.answer(200, b"x" * 5000, length=9000)
                 over.wait(60 if self.path == "/slow" else 0)
@@ -55,10 +71,10 @@ def files():
 
 
 def test_a_file_needs_the_sign_in_and_arrives_byte_for_byte(copilot, tmp_path):
-    chat = copilot(timing={"download_start": 2})
+    chat = copilot()
     content = random.Random(1).randbytes(3_000_000)
     link, target = chat.stand_in.serve_file("Büdget 1.xlsx", content), tmp_path / "new" / "b.xlsx"
-    with pytest.raises(StepFailed, match=r"web page .* instead of a file.*sortie login"):
+    with pytest.raises(SignInNeeded, match="sortie login"):
         chat.backend.download(link, target, chat.witness)
     chat.backend.sign_in(chat.witness)
     chat.backend.download(link, target, chat.witness)
@@ -77,9 +93,13 @@ def test_redirects_and_a_silent_sign_in_lead_to_the_file(copilot, files, tmp_pat
     ("path", "timing", "error", "message"),
     [
         ("/missing", {}, StepFailed, "HTTP 404"),
-        ("/cut", {}, StepFailed, "broke off"),
-        ("/slow", {"download": 1}, StepFailed, "did not finish"),
-        ("/silent", {"download_start": 0.5}, StepFailed, "did not start"),
+        ("/503", {}, NoAnswer, "HTTP 503"),
+        ("/401", {}, SignInNeeded, "sign in"),
+        ("/to-sign-in", {"download_start": 3}, SignInNeeded, "sign in"),
+        ("/viewer", {"download_start": 3}, StepFailed, "web page .* instead of a file"),
+        ("/cut", {}, NoAnswer, "broke off"),
+        ("/slow", {"download": 1}, NoAnswer, "did not finish"),
+        ("/silent", {"download_start": 0.5}, NoAnswer, "did not start"),
         ("/hang-up", {}, NetworkDown, "could not be reached"),
     ],
 )
@@ -89,6 +109,7 @@ def test_a_failure_keeps_the_old_file(copilot, files, tmp_path, path, timing, er
     with pytest.raises(error, match=message):
         chat.backend.download(files + path, target, chat.witness)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+    wait_for(lambda: len(chat.tabs()) == 1)
 
 
 def test_bad_links_bad_targets_and_cancelling(copilot, files, tmp_path):
