@@ -5,18 +5,31 @@ from pathlib import Path
 from typing import Any
 
 from ... import exact_json
+from ...deployments.coding import task_report
+from ...deployments.reviewing import review_report
 from ...deployments.views import RunView, last_result
 from ...journal.tables import Approval
 from ...prompts import render
 from ...workspace.changes import changes_of
 from .call import Call
 from .jobs import job_id, one_line
-from .results import Answer, ChangedFile, Decision, Job, JobLine, Question, Status, Step
+from .results import (
+    Answer,
+    ChangedFile,
+    Decision,
+    Finding,
+    Job,
+    JobLine,
+    Question,
+    Review,
+    Status,
+    Step,
+)
 
 LONGEST_RESULT = 50_000
 """In characters. The whole of a longer result is in its export."""
-LONGEST_DIFF = 8000
-MOST_FILES = 100
+LONGEST_QUOTE = 8000
+LONGEST_OUTPUT = 1500
 MOST_STEPS = 100
 
 _STATUSES: dict[str, Status] = {
@@ -96,8 +109,7 @@ def _job(call: Call, run: RunView, *, full: bool) -> Job:
         steps=[Step(**asdict(step)) for step in steps],
         notes=run.notes,
         outputs=run.outputs,
-        files_changed=_files_changed(call, run, with_diffs=full),
-        **_result(call, run, full=full),
+        **_work_done(call, run, full=full),
     )
 
 
@@ -110,23 +122,23 @@ def _question(question: Approval) -> Question:
     )
 
 
-def _files_changed(call: Call, run: RunView, *, with_diffs: bool) -> list[ChangedFile]:
-    if not run.project or run.kind in ("runbook", "fetch", "review"):
-        return []
-    differences = changes_of(call.settings.home, Path(run.project)).of_run(run.id).differences()
-    return [
-        ChangedFile(
-            path=each.path,
-            what=each.what,
-            diff=_cut(each.diff, LONGEST_DIFF) if with_diffs and number < MOST_FILES else "",
-        )
-        for number, each in enumerate(differences)
-    ]
+def _work_done(call: Call, run: RunView, *, full: bool) -> dict[str, Any]:
+    """The fields that depend on the kind of job."""
+    if run.kind == "task":
+        return _task(call, run, full=full)
+    if run.kind == "review":
+        return {"review": _review(call, run) if full else None}
+    fields = _result(call, run) if full and run.state == "completed" else {}
+    if run.project and run.kind in ("chain", "job", "script"):
+        changes = changes_of(call.settings.home, Path(run.project)).of_run(run.id)
+        fields["files_changed"] = [
+            ChangedFile(path=each.path, what=each.what) for each in changes.differences()
+        ]
+    return fields
 
 
-def _result(call: Call, run: RunView, *, full: bool) -> dict[str, Any]:
-    journal = call.client.journal
-    result = last_result(journal, run.id) if full and run.state == "completed" else None
+def _result(call: Call, run: RunView) -> dict[str, Any]:
+    result = last_result(call.client.journal, run.id)
     if result is None:
         return {}
     if run.kind == "ask":
@@ -134,6 +146,52 @@ def _result(call: Call, run: RunView, *, full: bool) -> dict[str, Any]:
     text = result.text if result.data is None else exact_json.dumps(result.data)
     fits = len(text) <= LONGEST_RESULT
     return {"text": _cut(text, LONGEST_RESULT), "data": result.data if fits else None}
+
+
+def _task(call: Call, run: RunView, *, full: bool) -> dict[str, Any]:
+    report = task_report(call.client, run.id)
+    if report is None:
+        return {}
+    room = LONGEST_RESULT
+
+    def shown(text: str, longest: int) -> str:
+        """Only a full report quotes, and all its quotes share the room of one result."""
+        nonlocal room
+        text = _cut(text, min(longest, max(room, 0))).lstrip("\n") if full else ""
+        room -= len(text)
+        return text
+
+    last_reply = shown(report.last_reply, LONGEST_QUOTE)
+    files = [{**dict(file), "diff": shown(file.diff, LONGEST_QUOTE)} for file in report.files]
+    task = {
+        **report.model_dump(include={"rounds", "done_when", "summary"}),
+        "plan": [dict(item) for item in report.todo],
+        "checks": [
+            {**dict(each), "detail": shown(each.detail, LONGEST_OUTPUT)} for each in report.checks
+        ],
+        "actions": [
+            {**dict(each), "output": shown(each.output, LONGEST_OUTPUT)} for each in report.actions
+        ],
+        "last_reply": last_reply,
+    }
+    return {"task": task, "files_changed": files}
+
+
+def _review(call: Call, run: RunView) -> Review | None:
+    """Findings whose quotes are not in the files are only counted."""
+    report = review_report(call.client, run.id)
+    if report is None:
+        return None
+    return Review(
+        report=report.path,
+        counts=report.counts_line(),
+        findings=[
+            Finding.model_validate(finding, from_attributes=True)
+            for finding in report.findings
+            if finding.status != "unverified"
+        ],
+        not_reviewed=[f"{gap.what}: {gap.reason}" for gap in report.not_reviewed],
+    )
 
 
 def _cut(text: str, longest: int) -> str:

@@ -30,7 +30,53 @@ class Decision(BaseModel):
 class ChangedFile(BaseModel):
     path: str
     what: str
-    diff: str
+    diff: str = ""
+
+
+class Todo(BaseModel):
+    text: str
+    done: bool
+
+
+class Action(BaseModel):
+    id: str
+    name: str
+    target: str
+    status: str
+    output: str
+
+
+class Check(BaseModel):
+    name: str
+    status: str
+    detail: str
+
+
+class Task(BaseModel):
+    rounds: int
+    plan: list[Todo]
+    done_when: list[Todo]
+    actions: list[Action]
+    checks: list[Check]
+    summary: str
+    last_reply: str
+
+
+class Finding(BaseModel):
+    id: str
+    severity: str
+    category: str
+    place: str
+    title: str
+    detail: str
+    suggestion: str
+
+
+class Review(BaseModel):
+    report: str
+    counts: str
+    findings: list[Finding]
+    not_reviewed: list[str]
 
 
 class JobLine(BaseModel):
@@ -54,7 +100,9 @@ class Job(JobLine):
     steps: list[Step]
     notes: list[str]
     outputs: list[str]
-    files_changed: list[ChangedFile]
+    files_changed: list[ChangedFile] = []
+    task: Task | None = None
+    review: Review | None = None
     text: str | None = None
     data: Any = None
 
