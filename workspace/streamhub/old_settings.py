@@ -102,7 +102,7 @@ def _patterns(value: Any, file: Path, projects: Sequence[Path]) -> Iterator[str]
         for part in dict.fromkeys([written, *re.split("[,;\r\n]", written)]):
             path = _from_project(part.strip().replace("\\", "/"), projects)
             path = f"**/{path}" if path.startswith(("#", "!")) else path
-            for pattern in dict.fromkeys([path, path.replace("[", "[[]")] if path else []):
+            for pattern in dict.fromkeys([path, path.replace("[", "?")] if path else []):
                 try:
                     GitIgnoreSpec.from_lines([pattern])
                 except ValueError as error:
