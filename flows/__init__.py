@@ -48,6 +48,19 @@ FLOW_PARAMETERS: dict[str, dict[str, dict[str, Any]]] = {
         },
         "max_messages": _FILE["max_messages"],
     },
+    "review": {
+        **_PROJECT,
+        "paths": {
+            **_field("array", "Paths", "Files and folders. Empty: the whole project."),
+            "items": {"type": "string"},
+        },
+        "diff": _field("string", "Changed since", "Only files changed since this git revision."),
+        "focus": {**_field("array", "Focus", "What to look for."), "items": {"type": "string"}},
+        "fail_on": _field("string", "Fail on", "high, medium or low. Empty: never."),
+        "fresh": _field("boolean", "Fresh", "Also send what has not changed since a review."),
+        **{name: _ROUTE[name] for name in ("backend", "model")},
+        "max_messages": _FILE["max_messages"],
+    },
     "task": {
         **_PROJECT,
         "text": _field("string", "Task", "What to do."),
