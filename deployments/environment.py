@@ -52,6 +52,10 @@ def server_variables(home: ServiceHome, url: str) -> dict[str, str]:
         "PREFECT_SERVER_API_MAX_PARAMETER_SIZE": str(8 * 2**20),
         "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,orphans",
         "PREFECT_SERVER_LOG_RETRYABLE_ERRORS": "true",
+        # By default, each change of a task's state is a transaction of its own.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+        "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         "PREFECT_UI_STATIC_DIRECTORY": str(home.prefect / "ui"),
     }

@@ -212,6 +212,8 @@ class _Loader:
             )
             given = {fold(name) for name in values}
             for name in (name for name in required if fold(name) not in given):
+                if graph.watch and not graph.cron and fold(name) == "file":
+                    continue  # The file that arrived.
                 # By hand it can still be given. Nobody is there to give it to a scheduled run.
                 by_hand = not (graph.cron or graph.watch)
                 cause, way_out = (

@@ -132,3 +132,9 @@ def test_a_run_shows_its_progress_and_table_and_can_be_found_again(sortie, model
     assert "List the quotes." in sortie("inspect", run["id"][:8], "--transcript").out
     assert "nothing is left to retry" in sortie("retry", run["id"], code=2).err
     assert "No run starts with" in sortie("inspect", "zzz", code=2).err
+
+
+def test_a_watched_file_needs_no_default(idle, folder):
+    job = 'watch: [Downloads/*.csv]\ninputs: {file: }\nsteps: {rows: {read: "{{ inputs.file }}"}}'
+    folder.write("Runbooks/new.job.yaml", job)
+    assert idle.json("check")["problems"] == []
