@@ -1,0 +1,103 @@
+"""`sortie review` on the real service."""
+
+import json
+
+from sortie.bridge.rehearsal import Answer
+from support.command import fenced_json
+from support.reviews import check_sarif, files_in, reviewer
+
+FILLER = "".join(f"value_{number} = {number}\n" for number in range(30))
+LIMIT = Answer(fault="daily_limit")
+
+
+def three_batches(sortie, folder):
+    sortie.configure(review_batch_chars=1000)
+    folder.write("a.py", f'password = "correct horse"\n{FILLER}')
+    folder.write("b.py", f"{FILLER}print(eval(input()))\n")
+    folder.write("c.py", FILLER)
+
+
+def sent(model):
+    return [files_in(received.text) for received in model.received]
+
+
+def test_a_second_review_sends_only_what_changed_and_reports_it_all(sortie, model, folder):
+    three_batches(sortie, folder)
+    folder.write(".env", "TOKEN=never-sent")
+    model.play(reviewer)
+    run = sortie.json("review")
+    assert sent(model) == [["a.py"], ["b.py"], ["c.py"], []]
+    assert not any("correct horse" in each.text for each in model.received)
+    found = run["review"]["findings"]
+    assert [(each["id"], each["status"], each["line"]) for each in found] == [
+        ("f1", "verified", 31),
+        ("f2", "general", 0),
+    ]
+    assert (found[0]["reportedLine"], run["review"]["messages"]) == (999, 4)
+    markdown, sarif, saved = map(folder.read, sorted(run["outputs"], key=lambda p: p[-2:] != "md"))
+    assert "- [ ] **Runs its input** - `b.py:31` (security) [f1]" in markdown
+    check_sarif(json.loads(sarif))
+    assert json.loads(saved) == run["review"]
+    tables = {"artifacts": {"flow_run_id": {"any_": [run["id"]]}, "type": {"any_": ["table"]}}}
+    assert len(sortie.api().post("/artifacts/filter", tables)) == 1
+
+    folder.write("c.py", f"{FILLER}more = 1\n")
+    model.play(reviewer)
+    shown = sortie("review", "--fail-on", "high", code=1)
+    assert sent(model) == [["c.py"], []]
+    assert "[f1] HIGH security b.py:31 - Runs its input" in shown.out
+
+    model.play([])
+    assert sortie.json("review", "--ignore", "f1")["ignored"] == ["f1"]
+    again = sortie.json("review", "--fail-on", "high")["review"]
+    assert (again["ignored"], len(again["findings"]), model.received) == (1, 1, [])
+
+
+def test_a_batch_with_no_valid_answer_is_never_clean_and_a_retry_asks_only_for_it(
+    sortie, model, folder
+):
+    three_batches(sortie, folder)
+    folder.write("b.py", FILLER)
+
+    def spoils_b(received):
+        is_about_b = received.history or files_in(received.text) == ["b.py"]
+        return "It all looks fine." if is_about_b else reviewer(received)
+
+    model.play(spoils_b)
+    run = sortie.json("review", "--fail-on", "high", code=1)
+    assert [gap["what"] for gap in run["review"]["notReviewed"]] == ["b.py"]
+    assert "not reviewed" in run["error"]
+    assert len(model.received) == 5
+
+    model.play(reviewer)
+    assert sortie.json("retry", run["id"])["state"] == "completed"
+    assert sent(model) == [["b.py"], []]
+
+
+def test_a_limit_resumes_at_its_batch_on_the_code_as_it_was(sortie, model, folder):
+    three_batches(sortie, folder)
+    model.play(lambda got: LIMIT if files_in(got.text) == ["b.py"] else reviewer(got))
+    run = sortie.json("review", code=3)
+    assert run["state"] == "waiting_limit"
+
+    folder.write("0.py", FILLER)
+    model.play(reviewer)
+    sortie("resume")
+    assert sortie.json("wait", run["id"])["messages_sent"] == 4
+    assert sent(model) == [["b.py"], ["c.py"], []]
+
+
+def test_fix_starts_a_task_with_the_chosen_finding(sortie, model, folder):
+    folder.write("b.py", "print(eval(input()))\n")
+    assert "no review yet" in sortie("review", "--fix", "f1", code=2).err
+    model.play([fenced_json({"findings": "none"})] * 2)
+    assert "could not be finished" in sortie("review", code=1).err
+    model.play(reviewer)
+    sortie("review", folder / "b.py")
+    assert "f1 to f1" in sortie("review", "--fix", "f1,f7", code=2).err
+
+    edit = "####### SEARCH\neval(input())\n####### REPLACE\ninput()\n####### END"
+    model.play([f"````\nACTION edit b.py\n{edit}\n````", "```\nACTION done\nMended.\n```"])
+    sortie("review", "--fix", "f1", "--mode", "auto")
+    assert "[f1] Runs its input" in model.received[0].text
+    assert folder.read("b.py") == "print(input())\n"
