@@ -1,17 +1,19 @@
 """One settings model: `config.toml` in Sortie's home, overridden by SORTIE_* variables."""
 
 import getpass
+import json
 import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_settings import (
     BaseSettings,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
@@ -29,6 +31,16 @@ def default_home() -> Path:
     return platformdirs.user_data_path("Sortie", appauthor=False)
 
 
+def _one_or_many(value: Any) -> Any:
+    """A list may be written as JSON, or as its only item."""
+    if not isinstance(value, str):
+        return value
+    return json.loads(value) if re.match(r'\[\s*["\]]', value) else [value]
+
+
+_OneOrMany = BeforeValidator(_one_or_many)
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
@@ -36,11 +48,15 @@ class Section(BaseModel):
 class M365Settings(Section):
     chat_url: str = "https://www.microsoft365.com/chat"
     """The chat page. Its host counts as a chat host."""
-    chat_hosts: list[str] = ["microsoft365.com", "m365.cloud.microsoft", "copilot.cloud.microsoft"]
+    chat_hosts: Annotated[list[str], NoDecode, _OneOrMany] = [
+        "microsoft365.com",
+        "m365.cloud.microsoft",
+        "copilot.cloud.microsoft",
+    ]
     """Other hosts that serve the chat page. Any host beyond these means a sign-in."""
     browser: str = ""
     """The browser program. Empty: Edge, Chrome or Chromium, whichever is found first."""
-    browser_args: list[str] = []
+    browser_args: Annotated[list[str], NoDecode, _OneOrMany] = []
     """More command-line arguments for the browser."""
     headless: bool = False
     """Run the browser without a window."""
@@ -132,7 +148,7 @@ class RetentionSettings(Section):
 
 
 class NotifySettings(Section):
-    urls: list[SecretStr] = []
+    urls: Annotated[list[SecretStr], NoDecode, _OneOrMany] = []
     """Apprise addresses to notify: the desktop, Teams, mail and more."""
     desktop: bool = True
     """Without addresses, notify on the desktop."""
@@ -181,7 +197,7 @@ class Settings(BaseSettings):
     """Copilot's Work switch. With `leave`, Sortie never touches it."""
     chain_scripts: Literal["approve-once", "always-ask", "off"] = "approve-once"
     """When a script needs your approval."""
-    protected_paths: list[str] = []
+    protected_paths: Annotated[list[str], NoDecode, _OneOrMany] = []
     """Project paths that Sortie never writes, as .gitignore patterns."""
     review_batch_chars: int = Field(default=40_000, ge=1000)
     """Characters of code in one message of a review."""
@@ -193,7 +209,7 @@ class Settings(BaseSettings):
     """How often a how-to answer to a request for a change is sent back."""
     web_read: Literal["named-sites", "always-ask", "off"] = "named-sites"
     """When a coding task may read a web page without asking."""
-    auto_approve_commands: list[re.Pattern[str]] = []
+    auto_approve_commands: Annotated[list[re.Pattern[str]], NoDecode, _OneOrMany] = []
     """Regular expressions for ordinary commands that a coding task may run without asking."""
     hooks: bool = True
     """Run the project's approved hooks."""

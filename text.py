@@ -1,5 +1,6 @@
 """Bytes to text, for files as people save them."""
 
+import codecs
 from dataclasses import dataclass
 
 from bs4.dammit import UnicodeDammit
@@ -18,7 +19,7 @@ class Decoded:
 
 
 def decode(content: bytes, file: str) -> Decoded:
-    if not content:
+    if content in (b"", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return Decoded("", _ENCODINGS[0])
     found = UnicodeDammit(content, user_encodings=_ENCODINGS)
     text, encoding = found.unicode_markup, found.original_encoding or ""

@@ -4,6 +4,7 @@ import hashlib
 import os
 import urllib.request
 from collections.abc import Callable
+from pathlib import Path
 from typing import cast
 from urllib.parse import urlsplit
 
@@ -100,6 +101,7 @@ def start_up_settings(settings: Settings) -> dict[str, str]:
         "prefect_api_auth": settings.prefect_api_auth.get_secret_value(),
         "database_url": settings.database_url.get_secret_value(),
         "account": settings.account,
+        "Sortie's installation": f"{__file__} {Path(__file__).stat().st_mtime}",
     }
     return {
         name: hashlib.sha256(value.encode(errors="replace")).hexdigest()[:16]

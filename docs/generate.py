@@ -56,7 +56,7 @@ def settings_page() -> str:
         "Settings are in `config.toml` in Sortie's home, which `SORTIE_HOME` can move.",
         "`sortie config` lists them, and `sortie config set KEY VALUE` changes one. A variable",
         "outranks the file: `SORTIE_BACKEND`, or `SORTIE_M365__CHAT_URL` for `m365.chat_url`.",
-        "Write a list in a variable as JSON.",
+        "Write a list of several items in a variable as JSON.",
         "",
         "| Key | Default | Meaning |",
         "|---|---|---|",

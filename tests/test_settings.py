@@ -1,0 +1,39 @@
+import pytest
+
+from sortie.errors import InvalidFile, InvalidInput
+from sortie.settings import parse_settings
+from sortie.text import decode
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [("json://a/b,c", ["json://a/b,c"]), ('["a", "b"]', ["a", "b"]), ("[ab]*", ["[ab]*"])],
+)
+def test_a_list_in_a_variable_is_json_or_its_only_item(monkeypatch, written, expected):
+    monkeypatch.setenv("SORTIE_NOTIFY__URLS", written)
+    monkeypatch.setenv("SORTIE_PROTECTED_PATHS", written)
+    settings = parse_settings("")
+    assert [url.get_secret_value() for url in settings.notify.urls] == expected
+    assert settings.protected_paths == expected
+
+
+def test_a_variable_outranks_the_file_key_by_key(monkeypatch):
+    monkeypatch.setenv("SORTIE_OPENAI__MODEL", "from the variable")
+    openai = parse_settings('[openai]\nmodel = "from the file"\nbase_url = "http://a"').openai
+    assert (openai.model, openai.base_url) == ("from the variable", "http://a")
+
+
+def test_an_unknown_key_is_named():
+    with pytest.raises(InvalidInput, match=r"pacing\.scal: there is no such setting"):
+        parse_settings("[pacing]\nscal = 1")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["", "né", "£5 or ½", "Café – “x” €5\r\nnext"])
+def test_text_is_read_as_people_save_it(text, encoding):
+    assert decode(text.encode(encoding), "f").text == text.replace("\r\n", "\n")
+
+
+def test_a_binary_file_is_not_text():
+    with pytest.raises(InvalidFile, match="not a text file"):
+        decode(b"PK\x03\x04\0\0", "f")
