@@ -56,7 +56,7 @@ def batch_command(script: str, args: Sequence[str]) -> list[str]:
 
 def python_for(root: Path, configured: str) -> str:
     if configured:
-        found = shutil.which(root / Path(configured).expanduser()) or shutil.which(configured)
+        found = shutil.which(str(root / Path(configured).expanduser())) or shutil.which(configured)
         if not found:
             raise InvalidInput(
                 f"there is no program `{configured}`",
@@ -68,7 +68,7 @@ def python_for(root: Path, configured: str) -> str:
     if own.name.lower() == "pythonw.exe":  # Its children would each open a console window.
         own = own.with_name("python.exe")
     in_project = root / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    return shutil.which(in_project) or str(own)
+    return shutil.which(str(in_project)) or str(own)
 
 
 def _program(script: Path, *names: str) -> str:

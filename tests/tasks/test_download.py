@@ -1,14 +1,13 @@
 """The download step: the real service and browser, and the stand-in's files."""
 
-from support.browser import needs_browser
+from sortie.bridge.m365.browser import close_browser
+from support.browser import FAST_TIMING, browser_settings, needs_browser
 from support.command import wait_for
 
 
 @needs_browser
 def test_approval_sign_in_rejected_content_and_undo(sortie, model, folder):
-    sortie.configure(
-        m365={"timing": {"sign_in_notice": 1, "editor_steady": 0.05, "page_steady": 0.2}}
-    )
+    sortie.configure(m365={"timing": FAST_TIMING | {"sign_in_notice": 1}})
     folder.write("Downloads/rates.csv", "old")
     link = model.serve_file("rates.csv", b"a;b")
     folder.write("Runbooks/get.chain.md", f"1. download: {link}")
@@ -22,7 +21,9 @@ def test_approval_sign_in_rejected_content_and_undo(sortie, model, folder):
     wait_for(lambda: sortie.state(run["id"]) in ("completed", "failed"))
     assert folder.read("Downloads/rates.csv") == "a;b"
 
-    # The approval stands, so this run gets as far as the content.
+    # The approval stands, so this run gets as far as the content, though the browser starts anew
+    # and has lost its session.
+    close_browser(browser_settings(sortie.home, model.chat_url))
     model.serve_file("rates.csv", b"<html><p>Something went wrong")
     assert "is a web page" in sortie.json("run", "get", code=1)["error"]
     assert folder.read("Downloads/rates.csv") == "a;b"

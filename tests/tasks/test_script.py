@@ -98,6 +98,19 @@ steps:
     assert not junk.exists()
 
 
+def test_the_setting_decides_whether_a_yes_is_remembered(sortie, folder):
+    folder.write("Scripts/a.py", "open('tally', 'a').write('x')")
+    folder.write("Runbooks/one.chain.md", "1. script: Scripts/a.py")
+    sortie("approve", sortie.json("run", "one", code=3)["id"])
+    sortie("run", "one")
+    sortie.configure(chain_scripts="always-ask")
+    sortie("reject", sortie.json("run", "one", code=3)["id"], code=1)
+    sortie.configure(chain_scripts="off")
+    refused = sortie("run", "one", "--yes", code=None)
+    assert "switched off" in refused.out + refused.err
+    assert folder.read("tally") == "xx"
+
+
 def test_a_cancel_ends_the_tree_and_a_retry_starts_anew(sortie, folder, tmp_path):
     folder.write("Source/data.csv", "original")
     folder.write("Scripts/once.py", ONCE)
