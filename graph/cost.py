@@ -63,6 +63,9 @@ def batch_rounds(step: Step) -> int:
 
 
 def _leaf_cost(step: Step) -> Cost:
+    if step.kind == "review":
+        # Only the run knows how many batches of code have changed since the last review.
+        return Cost(0, 1, step.messages[1], open_ended=True)
     asks = KINDS[step.kind].asks
     least, most = step.messages if asks else (0, 0)
     if step.kind == "check":

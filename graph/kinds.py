@@ -35,6 +35,7 @@ KINDS = {
     "ask": Kind((*_ANSWER, "with", "batch", "key", "sources", "continues"), asks=True),
     "check": Kind((*_ROUTE, "retries", "expect", "with", "sources", "continues"), asks=True),
     "task": Kind((*_ROUTE, "retries", "sources", "mode", "allowCommands", "worktree"), asks=True),
+    "review": Kind(("backend", "model", "diff", "focus", "failOn"), asks=True),
     "read": Kind(("sheet", "header", "decimal", "dates", "delimiter", "expect")),
     "write": Kind(("data", "title"), required=("data",)),
     "notify": Kind(("title",)),

@@ -151,6 +151,8 @@ class Step(Located):
     """Ask this question, for a yes or no with a reason."""
     task: Text | None = None
     """Let the coding agent do this."""
+    review: Text | None = None
+    """Review the code of this file or folder; `.` is the whole project."""
     read: Text | None = None
     """Read the rows of this xlsx, csv or json file."""
     write: Text | None = None
@@ -214,6 +216,12 @@ class Step(Located):
     """The task may run the tests, and in auto ordinary commands, once you have approved that."""
     worktree: bool = False
     """The task works in a git worktree of its own."""
+    diff: Text = ""
+    """Review only what changed since this git revision."""
+    focus: Texts = ()
+    """What the review looks for."""
+    fail_on: Literal["high", "medium", "low"] | None = None
+    """The review fails on a finding of this severity or a higher one."""
     result: Text = ""
     """The step whose result is the group's. Default: the last."""
     args: Texts = ()

@@ -155,6 +155,8 @@ def _step_faults(step: Step, scope: _Scope) -> Iterator[Problem]:
         "to": step.to,
         "title": step.title,
         "sheet": step.sheet,
+        "diff": step.diff,
+        "focus": step.focus,
     }
     for key, value in templates.items():
         yield from _text_faults(step, key, value, scope)

@@ -18,6 +18,8 @@ from .durable import run_step
 from .fetch import run_fetch
 from .judging import Expectation
 from .notify import run_notify
+from .review.request import ReviewRequest
+from .review.reviewing import run_review
 from .runbook import run_runbook
 from .script import ScriptFailed, run_script
 from .script_questions import download_question
@@ -52,6 +54,19 @@ def _runbook(step: Step, definition: Definition, scope: Scope) -> StepResult:
         options=overrides_of(definition, scope),
         review=Expectation(step, definition, scope).review,
     )
+
+
+def _review(step: Step, definition: Definition, scope: Scope) -> StepResult:
+    route, path = definition.under(scope.route), scope.text(definition.target).strip()
+    request = ReviewRequest(
+        paths=() if path in ("", ".") else (path,),
+        diff=scope.text(definition.diff).strip(),
+        focus=[scope.text(topic) for topic in definition.focus],
+        fail_on=definition.fail_on or "",
+        backend=route.backend or "",
+        model=route.model,
+    )
+    return run_review(step, request)
 
 
 def _script(step: Step, definition: Definition, scope: Scope) -> StepResult:
@@ -118,6 +133,7 @@ LEAVES: dict[str, Callable[[Step, Definition, Scope], StepResult]] = {
     "ask": run_ask,
     "check": run_check,
     "task": run_task_step,
+    "review": _review,
     "read": run_read,
     "write": run_write,
     "notify": _notify,

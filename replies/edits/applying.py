@@ -127,8 +127,7 @@ def _splice(path: str, text: str, spans: Sequence[Span], pair: Pair, hits: Hits)
         is_whole = starts_line and not text[line_start:start].strip()
         is_whole = is_whole and text[end : end + 1] in ("", "\n")
         new = _replacement(pair, hits, text[start:end])
-        lost_indent = is_whole and start > line_start and "\n" not in pair.search
-        if hits.reindent or lost_indent:
+        if hits.reindent or (is_whole and _lost_indent(pair, _width(text[line_start:start]))):
             start = line_start
             new = _reindented(path, new, pair.search, text[start:end])
         if is_whole and not new:
@@ -137,6 +136,15 @@ def _splice(path: str, text: str, spans: Sequence[Span], pair: Pair, hits: Hits)
         done = end
     head = "".join(pieces)
     return head + text[done:], len(head)
+
+
+def _lost_indent(pair: Pair, width: int) -> bool:
+    """One line was quoted without its indentation, and the new lines are written without it too."""
+    first, *later = [line for line in pair.replacement.split("\n") if line.strip()] or [""]
+    if not (width and later) or "\n" in pair.search:
+        return False
+    opens_block = first.rstrip().endswith((":", "{"))
+    return min(map(_width, later)) < width or (opens_block and _width(later[0]) <= width)
 
 
 def _replacement(pair: Pair, hits: Hits, found: str) -> str:

@@ -22,12 +22,12 @@ _TOML_ENTRY = r"""^([\w-]++) ?= ?(?:["'][\^~<>=*\d]|\{ ?(?:version|git|path))"""
 _NOT_PACKAGES = {"version", "edition", "rust-version", "requires-python", "python", "node"}
 _MANIFESTS = {
     "requirements*.txt": rf"^(?:-e ++|--[\w-]++[ =])?{_PYTHON_NAME}",
-    "pyproject.toml": rf"""(?:^|[\[,])\s*+["']{_PYTHON_NAME} ?[\["'<>=~!;@]|{_TOML_ENTRY}""",
+    "pyproject.toml": rf"""(?:^|[\[,])[ \t]*+["']{_PYTHON_NAME} ?[\["'<>=~!;@]|{_TOML_ENTRY}""",
     "setup.py": rf"""["']{_PYTHON_NAME} ?[<>=~]=""",
     "pipfile": _TOML_ENTRY,
     "cargo.toml": _TOML_ENTRY,
     "package.json": r'"([@\w./-]++)" ?: ?"(?:[\^~<>=*\d]|latest|git|https?:|npm:|file:)',
-    "go.mod": r"(?:^|\s)([\w.-]++/\S++) v\d",
+    "go.mod": r"(?<!\S)([\w.-]++/\S++) v\d",
     "*.csproj": r'<packagereference include="([^"]++)"',
     "pom.xml": r"<artifactid>([^<]++)<",
     "build.gradle*": r"""["']([\w.-]++:[\w.-]++):""",

@@ -27,7 +27,7 @@ _ROUNDS_WITHOUT_PROGRESS = 2
 # A backend that keeps no chat gets all of it with every message.
 _PROMPTS_IN_A_CHAT = 6
 _HOW_TO = re.compile(r"^ {0,3}(?:```|~~~|1[.)] )", re.M)
-_VARIES = re.compile(r"\d+[.,]\d+ ?m?s\b|0x[0-9a-f]+|\d\d:\d\d:\d\d")
+_VARIES = re.compile(r"\d{1,6}[.,]\d{1,9} ?m?s\b|0x[0-9a-f]+|\d\d:\d\d:\d\d")
 
 OpenChat = Callable[[Step, str], Conversation]
 

@@ -106,7 +106,7 @@ def _search_path(bench: Bench) -> str:
     """The project's own Python comes first. Sortie's comes last, for a computer without one."""
     root, configured = bench.project.root, bench.settings.python
     folders = [root / ".venv" / ("Scripts" if os.name == "nt" else "bin")]
-    if configured and (program := shutil.which(root / Path(configured).expanduser())):
+    if configured and (program := shutil.which(str(root / Path(configured).expanduser()))):
         folders.insert(0, Path(program).parent)
     inherited = os.environ.get("PATH", os.defpath)
     return os.pathsep.join(map(str, [*folders, inherited, Path(sys.executable).parent]))

@@ -9,7 +9,7 @@ import pytest
 from sortie.bridge.rehearsal import Answer
 from support.agent import TAX, act, contents, done, edit, git, make_repository
 from support.browser import needs_browser
-from support.command import wait_for
+from support.command import fenced_json, wait_for
 
 AUTO = ("--mode", "auto", "--allow-commands")
 RAISE = edit("app/tax.py", "RATE = 19", "RATE = 21")
@@ -215,17 +215,19 @@ def test_a_cancelled_turn_is_continued_and_looked_over(sortie, model, repo):
     assert run["task"]["summary"] == "Ok"
 
 
-def test_a_job_runs_a_task_and_reads_its_report(sortie, model, repo):
+def test_a_job_runs_a_task_and_reviews_its_work(sortie, model, repo):
     job = """\
 inputs: {rate: 21}
 steps:
   mend: {task: "Set the rate to {{ inputs.rate }}", mode: auto, allowCommands: true}
-  note: {needs: [mend], write: Work/note.md, data: "{{ mend.text }} {{ mend.data.files[0].path }}"}
+  look: {needs: [mend], review: app, focus: rounding, failOn: high}
+  note: {needs: [look], write: Work/note.md, data: "{{ mend.text }} {{ mend.data.files[0].path }}"}
 """
     repo.write("Runbooks/rate.job.yaml", job)
-    model.play([RAISE + done("Raised in")])
+    model.play([RAISE + done("Raised in"), fenced_json({"findings": [], "summary": "Tax."})])
     run = sortie.json("run", "rate", code=3)
     assert "run commands" in run["waiting_for"]
     sortie("approve", run["id"])
     assert "Request: Set the rate to 21" in model.received[0].text
+    assert all(words in model.received[1].text for words in ("rounding", "RATE = 21"))
     assert repo.read("Work/note.md").strip() == "Raised in app/tax.py"

@@ -71,6 +71,8 @@ def test_each_level_finds_the_place(search, replacement):
 
 def test_new_lines_take_the_indentation_and_the_tabs_of_the_file():
     assert "    amount = 0\n    count = 0\n" in edited(CODE, "amount = 0", "amount = 0\ncount = 0")
+    spelled_out = edited(CODE, "amount = 0", "amount = 0\n    count = 0")
+    assert "    amount = 0\n    count = 0\n" in spelled_out
     new = edited("if (a) {\n\tb();\n}\n", "    b();", "    if (c)\n        b();", "a.js")
     assert new == "if (a) {\n\tif (c)\n\t\tb();\n}\n"
 
