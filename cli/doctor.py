@@ -33,7 +33,7 @@ def doctor(
     record: Annotated[
         _OptionalFile, Parameter(help="As --live, and save the turn's frames, scrubbed.")
     ] = None,
-    notify: Annotated[bool, Parameter(help="Send a test to each notification address.")] = False,
+    notify: Annotated[bool, Parameter(help="Send a test notification.")] = False,
     backend: Backend = None,
     folder: Folder = HERE,
     json: Json = False,

@@ -12,5 +12,6 @@ if __name__ == "__main__":
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True)
     install = [PYTHON, "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", ".[test]"]
-    test = [PYTHON, "-m", "pytest", *sys.argv[1:]]
+    # Much of a test's time is waiting, so three workers keep two cores busy.
+    test = [PYTHON, "-m", "pytest", *(sys.argv[1:] or ["-n", "3", "--dist", "loadfile"])]
     sys.exit(subprocess.call(install, cwd=ROOT) or subprocess.call(test, cwd=ROOT))

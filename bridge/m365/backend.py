@@ -16,7 +16,6 @@ from ...errors import (
     RetryLater,
     SignInNeeded,
     SortieError,
-    StepFailed,
     Waiting,
 )
 from ...models import Reply
@@ -98,7 +97,7 @@ class M365Backend:
             with self._open() as devtools:
                 Download(devtools, self._seconds, watcher).save(url, target)
         except BrowserLost as lost:
-            raise StepFailed(f"The download ended: {lost}.", way_out="Retry the run.") from None
+            raise NoAnswer(f"The download ended: {lost}.", way_out="Retry the run.") from None
 
     def _send(
         self, request: Request, watcher: Watcher, notebook: Notebook, tap: Tap | None

@@ -98,10 +98,10 @@ def check_notifications(settings: Settings) -> Finding:
     from ...system.notifications import send_notification
 
     check, remedy = "notifications", "Check the setting notify.urls."
-    if not settings.notify.urls:
+    if not (settings.notify.urls or settings.notify.desktop):
         return Finding(check, "failed", "no address is set", remedy="Set notify.urls.")
     delivery = send_notification(settings, "Sortie", "This is a test from `sortie doctor`.")
     if delivery.failures:
         detail = " ".join(delivery.failures)
-        return Finding(check, "failed", "not every address took the test", detail, remedy)
-    return Finding(check, "ok", "every address took the test")
+        return Finding(check, "failed", "the test did not arrive everywhere", detail, remedy)
+    return Finding(check, "ok", "the test was delivered")
