@@ -89,7 +89,7 @@ def read_hooks(project: Project) -> HookFile:
 def _hook(moment: Moment, entry: Any, line: int) -> Hook:
     given = cast("dict[str, Any]", entry) if isinstance(entry, dict) else {"run": entry}
     fields = {key: value for key, value in given.items() if not key.startswith(("_", "$"))}
-    are_texts = all(isinstance(value, str) for value in fields.values())
+    are_texts = all(isinstance(value, str) and "\0" not in value for value in fields.values())
     if not (are_texts and fields.get("run", "").strip() and {"run", "match", "name"} >= {*fields}):
         raise _fault(
             f"a hook of `{moment}` is not a command",

@@ -29,11 +29,12 @@ def test_hooks_are_strings_or_objects_and_comments_are_skipped(folder, encoding)
             ":2: `afterEdits` is not a moment. Use afterEdit",
         ),
         ('{"beforeDone": [3]}', "not a command"),
+        ('{"beforeDone": ["a\\u0000"]}', "not a command"),
         ("[]", "not an object"),
         ("", "not valid JSON"),
         ("[" * 50_000, "too large"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_one_fault_disables_all(folder, content, said):
     with pytest.raises(InvalidFile, match=said):
