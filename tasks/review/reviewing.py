@@ -7,7 +7,7 @@ from typing import Any
 
 from ...bridge.backend import ChatOptions
 from ...clock import now
-from ...errors import StepFailed
+from ...errors import BackendError, StepFailed
 from ...models import Reply, StepResult
 from ...prompts import render
 from ...replies.findings import Findings, read_findings
@@ -24,7 +24,9 @@ from .request import ReviewRequest
 from .verifying import opinion_across, opinions_on
 
 MOST_FAILURES_IN_A_ROW = 3
-_GIVEN_UP = f"not sent, after {MOST_FAILURES_IN_A_ROW} batches in a row had failed"
+_CORRECTIONS = 1
+# A replay knows a step's failure only by its text. Any other, such as a rejection, ends the review.
+_NO_VALID_ANSWER = "No valid answer."
 
 
 def run_review(step: Step, request: ReviewRequest) -> StepResult:
@@ -37,8 +39,11 @@ def run_review(step: Step, request: ReviewRequest) -> StepResult:
     for path in records.save_report(step.run.project, report):
         step.output(path)
     _show(step, report)
-    if review.gave_up or (review.gaps and not opinions):
-        raise StepFailed(f"The review could not be finished. {review.gaps[0].reason}")
+    if review.stopped_by or (review.gaps and not opinions):
+        raise StepFailed(
+            f"The review could not be finished. {review.stopped_by or review.gaps[0].reason}",
+            way_out=f"`sortie retry {step.run.id[:8]}` asks only for what is missing.",
+        )
     if request.fail_on and (why := report.why_it_fails(request.fail_on)):
         raise StepFailed(why, way_out=f"The report is {report.path}.")
     return StepResult(
@@ -58,7 +63,8 @@ class _Review:
     keys: list[str] = field(default_factory=list[str])
     """Of the steps so far."""
     failures_in_a_row: int = 0
-    gave_up: bool = False
+    stopped_by: str = ""
+    """The failure after which nothing more is sent."""
 
     def substep(self, name: str, work: Callable[[Step], Any], *, after_all: bool = False) -> Any:
         needs = list(self.keys) if after_all else self.keys[:1]
@@ -132,15 +138,17 @@ class _Review:
         self, name: str, work: Callable[[Step], Any], covers: list[str], *, after_all: bool = False
     ) -> dict[str, Any]:
         """The step's data, or nothing, with a gap in the report for all that it covers."""
-        self.gave_up = self.failures_in_a_row >= MOST_FAILURES_IN_A_ROW
-        reason = _GIVEN_UP
-        if not self.gave_up:
+        reason = "The review stopped before this was sent."
+        if not self.stopped_by:
             try:
                 said = self.substep(name, work, after_all=after_all)
             except StepFailed as failure:
                 self.step.raise_if_stopped()
                 self.failures_in_a_row += 1
                 reason = " ".join(str(failure).split())
+                may_go_on = self.failures_in_a_row < MOST_FAILURES_IN_A_ROW
+                if not (may_go_on and reason.startswith(_NO_VALID_ANSWER)):
+                    self.stopped_by = reason
             else:
                 self.failures_in_a_row = 0
                 return said
@@ -170,7 +178,14 @@ class _Review:
 
         options = ChatOptions(model=request.model)
         chat = Conversation(step, backend=request.backend or None, options=options)
-        return ask_until_valid(step, chat, prompt, read)
+        try:
+            return ask_until_valid(step, chat, prompt, read, corrections=_CORRECTIONS)
+        except BackendError as error:
+            raise StepFailed(f"{_NO_VALID_ANSWER} {error}") from error
+        except StepFailed as error:
+            if len(chat.history) <= _CORRECTIONS:
+                raise
+            raise StepFailed(f"{_NO_VALID_ANSWER} {error.cause}") from error
 
 
 def _keep(step: Step, key: str, opinion: Opinion) -> Any:

@@ -2,6 +2,8 @@
 
 import json
 
+import psutil
+
 from sortie.bridge.rehearsal import Answer
 from support.command import fenced_json
 from support.reviews import check_sarif, files_in, reviewer
@@ -101,3 +103,28 @@ def test_fix_starts_a_task_with_the_chosen_finding(sortie, model, folder):
     sortie("review", "--fix", "f1", "--mode", "auto")
     assert "[f1] Runs its input" in model.received[0].text
     assert folder.read("b.py") == "print(input())\n"
+
+
+def test_a_no_to_more_messages_ends_the_review_with_a_report(sortie, model, folder):
+    three_batches(sortie, folder)
+    model.play(reviewer)
+    run = sortie.json("review", "--max-messages", "1", code=3)
+    ended = sortie.json("reject", run["id"], code=1)
+    assert "b.py: Rejected" in folder.read(next(p for p in ended["outputs"] if p.endswith(".md")))
+    assert sent(model) == [["a.py"]]
+
+
+def test_a_killed_review_sends_again_only_the_batch_that_was_under_way(sortie, model, folder):
+    three_batches(sortie, folder)
+    killed = []
+
+    def kills_at_b(received):
+        if files_in(received.text) == ["b.py"] and not killed:
+            killed.append(psutil.Process(sortie.service.home.living("executor").pid))
+            killed[0].kill()
+        return reviewer(received)
+
+    model.play(kills_at_b)
+    run = sortie.json("review")
+    assert sent(model) == [["a.py"], ["b.py"], ["b.py"], ["c.py"], []]
+    assert [each["line"] for each in run["review"]["findings"]] == [31, 0]

@@ -1,6 +1,7 @@
 """Tree-sitter grammars. Each comes in a wheel of its own, and loads when first needed."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -104,4 +105,7 @@ def definitions_query(grammar: Grammar) -> "Query":
 def _language(grammar: Grammar) -> "Language":
     from tree_sitter import Language
 
-    return Language(getattr(import_module(f"tree_sitter_{grammar.module}"), grammar.function)())
+    load: Callable[[], object] = getattr(
+        import_module(f"tree_sitter_{grammar.module}"), grammar.function
+    )
+    return Language(load())

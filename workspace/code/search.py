@@ -59,7 +59,7 @@ def grep(
                 started = time.perf_counter()
                 if left <= 0:
                     raise TimeoutError
-                found = compiled.search(line, timeout=left, concurrent=True)
+                found = compiled.search(line, timeout=left, concurrent=True)  # pyright: ignore[reportUnknownMemberType]
                 left -= time.perf_counter() - started
                 if found:
                     yield _hit(source, number, line, found.start())
