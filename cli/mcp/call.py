@@ -27,6 +27,7 @@ class Connection:
     """The runs of the current chat."""
     last_tasks: dict[Path, str] = field(default_factory=dict[Path, str])
     """For each project, the task whose chat the next one goes on in."""
+    told: set[str] = field(default_factory=set[str])
 
 
 class Call:
@@ -36,6 +37,7 @@ class Call:
         """The name that the MCP client gave."""
         self.activity = ""
         """What the client is told while it waits."""
+        self.warnings: list[str] = []
         self.saved_files = False
         self.abandoned = threading.Event()
         """Set once nobody waits for the answer."""
@@ -50,7 +52,10 @@ class Call:
         """One for each call, so that a service that stopped or moved is found again."""
         from ...deployments.client import Client
 
+        told = set(self.connection.told)
         client = Client(self.settings, self._tell)
+        if self.activity not in told and client.service.differing_settings(self.settings):
+            self.warnings.append(self.activity)
         self.cleanup.enter_context(closing(client.api))
         if self.abandoned.is_set():
             raise Cancelled("The call was withdrawn while the service started.")
@@ -63,4 +68,6 @@ class Call:
 
     def _tell(self, message: str) -> None:
         self.activity = message
-        console.tell(message)
+        if message not in self.connection.told:
+            self.connection.told.add(message)
+            console.tell(message)

@@ -107,7 +107,7 @@ def _job(call: Call, run: RunView, *, full: bool) -> Job:
             if each.approved is not None
         ],
         steps=[Step(**asdict(step)) for step in steps],
-        notes=run.notes,
+        notes=[*call.warnings, *run.notes],
         outputs=run.outputs,
         **_work_done(call, run, full=full),
     )
@@ -117,7 +117,7 @@ def _question(question: Approval) -> Question:
     return Question(
         action_id=action_id(question),
         title=question.title,
-        detail=question.detail,
+        detail=_cut(question.detail, LONGEST_RESULT),
         person_only=question.person_only,
     )
 

@@ -114,9 +114,11 @@ def _on_a_thread(call: Call, work: Callable[[Call], T]) -> Future[T]:
     def run() -> None:
         try:
             with call.cleanup:
-                future.set_result(work(call))
+                result = work(call)
         except Exception as error:
             future.set_exception(error)
+        else:
+            future.set_result(result)
 
     threading.Thread(target=run, daemon=True).start()
     return future

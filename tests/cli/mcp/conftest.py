@@ -48,11 +48,11 @@ class Editor:
 @pytest.fixture(scope="session")
 def connect():
     @contextmanager
-    def connection(sortie, mode="auto"):
+    def connection(sortie, mode="auto", **variables):
         command = StdioServerParameters(
             command=sys.executable,
             args=["-m", "sortie", "mcp"],
-            env=sortie.environment,
+            env=sortie.environment | variables,
             cwd=sortie.home.parent,
         )
         client = Client(

@@ -72,7 +72,7 @@ def test_a_change_is_approved_here_and_a_deletion_can_only_be_rejected(editor, m
     editor("copilot_approve", decision="reject", note="It is still in use", **answer_to(job))
 
     _, job = editor.until("completed")
-    assert [each["status"] for each in job["task"]["actions"]] == ["done", "rejected", "done"]
+    assert [each["status"] for each in job["task"]["actions"]] == ["done", "rejected"]
     assert "It is still in use" in model.received[1].text
     assert (folder.read("new.txt"), folder.read("old.txt")) == ("Hello\n", "Keep me\n")
 

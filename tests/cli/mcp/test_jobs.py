@@ -38,7 +38,7 @@ def held(model):
 def test_questions_share_a_chat_until_a_new_one_is_asked_for(editor, model):
     model.play([Answer("Oslo.", citations=[("Atlas", "https://example.com/atlas")]), *"BCD"])
     text, job = editor("copilot_ask", prompt="The capital of Norway?", max_messages=1)
-    assert text == "Oslo.\n\nSources:\n- Atlas https://example.com/atlas"
+    assert text.startswith("Oslo.\n\nSources:\n- Atlas https://example.com/atlas")
     assert re.fullmatch("job-[0-9a-f]{8}", job["job_id"])
     assert (job["status"], job["text"], job["messages_sent"]) == ("finished", "Oslo.", 1)
 
@@ -69,9 +69,10 @@ def test_a_waiting_call_reports_progress_blocks_nothing_and_can_be_cancelled(edi
 
 
 def test_a_job_outlives_its_connection(editor, connect, sortie, model, held):
-    with connect(sortie) as first:
+    with connect(sortie, SORTIE_RESERVE="5") as first:
         text, job = first("copilot_ask", prompt="Take your time", timeout_sec=0)
         assert f"Call copilot_task_status with job_id {job['job_id']}" in text
+        assert "started with other settings (SORTIE_RESERVE" in text
         first.begin("copilot_task_status", wait_sec=120)
         wait_for(lambda: model.received)
     held.set()
