@@ -12,6 +12,7 @@ from sortie.bridge.rehearsal import Answer
 from support.browser import needs_browser
 from support.command import ProjectFolder, wait_for
 from support.kill_rounds import VICTIMS, Scenario, play_round
+from support.reviews import files_in
 
 
 class Chain(Scenario):
@@ -74,7 +75,60 @@ steps:
         return {"Work/all.txt": "xyz branch round 2\n"}
 
 
-SCENARIOS = [Chain, Job]
+class Task(Scenario):
+    command = ("task", "Raise the count twice, marking each", "--mode", "auto", "--allow-commands")
+    prompts = 4
+    scripts = ("first", "second")
+
+    def set_up(self):
+        self.folder.write("count.py", "COUNT = 0\n")
+
+    def answer(self, text):
+        # Applied twice, this edit would show in the file.
+        edit = "ACTION edit count.py\n####### SEARCH\nCOUNT = 0\n####### REPLACE\nCOUNT = 0 + {}"
+        run = "ACTION run\npython Scripts/mark.py"
+        if not text.startswith("Results:"):
+            actions = ["ACTION read count.py"]
+        elif "mark.py second" in text:
+            actions = ["ACTION done\nRaised twice."]
+        elif "mark.py first" in text:
+            actions = [edit.format(2) + "\n####### END", f"{run} second"]
+        else:
+            actions = [edit.format(1) + "\n####### END", f"{run} first"]
+        return "\n".join(f"````\n{action}\n````" for action in actions)
+
+    def outputs(self):
+        return {"count.py": "COUNT = 0 + 2 + 1\n"}
+
+
+class Review(Scenario):
+    command = ("review", "code")
+    prompts = 4
+
+    def set_up(self):
+        filler = "".join(f"value_{number} = {number}\n" for number in range(30))
+        for name in "abc":
+            self.folder.write(f"code/{name}.py", f"{filler}print(eval(input()))\n")
+
+    def settings(self):
+        return {"review_batch_chars": 1000}
+
+    def answer(self, text):
+        found = [
+            {"file": file, "severity": "high", "title": "Eval", "quote": "print(eval(input()))"}
+            for file in files_in(text)
+        ]
+        return json.dumps({"findings": found, "summary": "It runs its input."})
+
+    def check(self, *, completed):
+        (report,) = (self.folder / ".streamhub/Reviews").glob("*.json")
+        findings = json.loads(report.read_text("utf-8"))["findings"]
+        assert [(each["file"], each["status"]) for each in findings] == [
+            (f"code/{name}.py", "verified") for name in "abc"
+        ]
+
+
+SCENARIOS = [Chain, Job, Task, Review]
 
 
 @pytest.mark.timeout(0)

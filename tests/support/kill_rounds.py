@@ -62,6 +62,11 @@ class Scenario:
         """Each project path with a text that it must hold in the end."""
         raise NotImplementedError
 
+    def check(self, *, completed):
+        for path, expected in self.outputs().items():
+            if completed or (self.folder / path).exists():
+                assert self.folder.read(path).endswith(expected), f"{path} is torn"
+
     def settings(self):
         return {"python": sys.executable}
 
@@ -104,10 +109,11 @@ def play_round(sortie, model, scenario: Scenario, victim: str, rng: random.Rando
         assert "cut off" in run["error"], run
     else:
         assert run["state"] == "completed", run
-        assert (len(sends), sorted(ran)) == (scenario.prompts, sorted(scenario.scripts))
-    for path, expected in scenario.outputs().items():
-        if run["state"] == "completed" or (scenario.folder / path).exists():
-            assert scenario.folder.read(path).endswith(expected), f"{path} is torn"
+        assert len(sends) == scenario.prompts
+        # A task tells the model of a command that was cut off, and goes on.
+        cut_off = sum("command was cut off" in note for note in run["notes"])
+        assert len(set(scenario.scripts) - set(ran)) <= cut_off <= 1
+    scenario.check(completed=run["state"] == "completed")
     return Round(victim, run["state"], len(again))
 
 
