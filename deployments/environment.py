@@ -17,8 +17,6 @@ _NO_TELEMETRY = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
-# Sortie's own, but not settings.
-_NOT_SETTINGS = ("SORTIE_HOME", "SORTIE_INPUT", "SORTIE_OUTPUT")
 
 
 def client_variables(home: ServiceHome, url: str) -> dict[str, str]:
@@ -91,10 +89,11 @@ def keep_loopback_direct() -> None:
 
 def start_up_settings(settings: Settings) -> dict[str, str]:
     """What a running service does not read again. Hashed, because some of it holds keys."""
+    variables = {f"SORTIE_{key.upper()}" for key in Settings.model_fields if key != "home"}
     values = {
         name.upper(): value
         for name, value in os.environ.items()
-        if name.upper().startswith("SORTIE_") and name.upper() not in _NOT_SETTINGS
+        if name.upper().partition("__")[0] in variables
     }
     values |= {
         "prefect_api_url": settings.prefect_api_url,

@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -50,8 +51,8 @@ def test_links_commands_and_settings_exist(page):
     assert set(re.findall(r"`sortie ([a-z]+)", text)) <= NAMES
     app = build_app()
     for words in commands_in(page):
-        words = words[: next((at for at, word in enumerate(words) if word in "|>"), None)]
-        app.parse_args(arranged(app, words), exit_on_error=False, print_error=False)
+        own = list(takewhile(lambda word: word not in ("|", ">", ">>"), words))
+        app.parse_args(arranged(app, own), exit_on_error=False, print_error=False)
     for block in blocks(page, "toml"):
         parse_settings(block, environment=False)
 
