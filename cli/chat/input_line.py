@@ -134,6 +134,6 @@ def _new_line(event: KeyPressEvent) -> None:
 
 def _clear(event: KeyPressEvent) -> None:
     if event.current_buffer.text:
-        event.current_buffer.reset(append_to_history=True)
+        event.current_buffer.reset()
     else:
         event.app.exit(exception=KeyboardInterrupt)

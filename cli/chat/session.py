@@ -19,7 +19,6 @@ from ...tasks.agent.records import Course, course_of
 from ...tasks.agent.request import TaskRequest
 from ...workspace.project import Project
 from .. import console
-from ..connect import connect
 from ..markdown import inert_markdown
 from ..reports import counted, pause_line
 from ..task import show_report
@@ -49,13 +48,14 @@ class Session:
         """The last turn, until its end has been shown."""
         self.backend = options.backend or settings.backend
         self._options = options
+        self._last_told = ""
         self._journal = open_journal(settings.home)
         self._chat_left: int | None = None
 
     @contextmanager
     def connected(self) -> Generator[Client]:
         """Anew each time, since a chat may stay open longer than the service."""
-        client = connect(self.settings)
+        client = Client(self.settings, self._tell_once)
         with closing(client.api):
             yield client
 
@@ -77,7 +77,7 @@ class Session:
         """Show how it ended, and follow its last turn if that is still under way."""
         self.chat, self.open_turn, self._chat_left = chat, None, None
         for turn in chat.turns[-RECALLED_TURNS:]:
-            console.tell(f"> {turn.request}", "bold")
+            console.tell(f"> {turn.request}".replace("\n", "\n  "), "bold")
             record, course = self._journal.runs.get(turn.run_id), self._course(turn)
             if course:
                 self._chat_left = course.last.chat_left
@@ -169,6 +169,8 @@ class Session:
             console.tell("Say what should change in it. /go carries it out later.", "dim")
 
     def _show_end(self, client: Client, run: RunView, turn: TurnView) -> None:
+        if run.state == "cancelled" and turn.unfinished_reply:
+            console.err.print(inert_markdown(prose_of(turn.unfinished_reply)), style="dim")
         if outcome := task_report(client, run.id):
             self._chat_left = outcome.chat_left
             if outcome.ending == "done" and outcome.summary.strip() != turn.last_prose:
@@ -183,6 +185,11 @@ class Session:
             console.tell(run.error, "red")
             console.tell("/retry tries this turn again.", "dim")
         console.tell(f"{counted(run.messages_sent, 'message')} spent · run {run.id[:8]}\n", "dim")
+
+    def _tell_once(self, message: str) -> None:
+        if message != self._last_told:
+            console.tell(message, "yellow")
+        self._last_told = message
 
     def _course(self, turn: Turn) -> Course | None:
         return course_of(self._journal, turn.run_id)

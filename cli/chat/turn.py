@@ -32,6 +32,7 @@ class TurnView:
     def __init__(self, run_id: str, keyboard: Keyboard, line: InputLine, seen: int = 0) -> None:
         self.run_id = run_id
         self.last_prose = ""
+        self.unfinished_reply = ""
         self.chat_left: int | None = None
         self._keyboard = keyboard
         self._line = line
@@ -68,6 +69,7 @@ class TurnView:
                 progress = next(reports)
                 run = progress.run
                 screen.show(progress.reply_so_far or "", self._activity(progress), footer)
+                self.unfinished_reply = progress.reply_so_far or self.unfinished_reply
                 for event in progress.events:
                     self._show(event, run)
                     footer = status() if event.kind == "reply" else footer
@@ -86,6 +88,7 @@ class TurnView:
             is_under_way = data["status"] == "started"
             self._action = " ".join(f"{data['name']} {data['target']}".split()) * is_under_way
         if event.kind == "reply":
+            self.unfinished_reply = ""
             self.chat_left, self.last_prose = data["chat_left"], prose_of(data["text"])
             if self.last_prose:
                 console.err.print(inert_markdown(self.last_prose))

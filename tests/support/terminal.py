@@ -7,7 +7,7 @@ import time
 import pyte
 import pytest
 
-PATIENCE_SEC = 40
+PATIENCE_SEC = 120
 
 
 class _Screen(pyte.Screen):

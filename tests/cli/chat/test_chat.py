@@ -4,6 +4,8 @@ import json
 import sys
 
 from sortie.bridge.rehearsal import Answer
+from sortie.journal import open_journal
+from sortie.models import Allowance
 from support.command import fenced_json, wait_for
 from support.terminal import Terminal
 
@@ -58,8 +60,9 @@ def test_edit_reject_approve_undo_plan_and_resume(sortie, model, folder):
             "Nothing yet.",
         ]
     )
+    open_journal(sortie.home).accounts.observe("openai", Allowance(day_left=43), 0)
     with Chat(sortie) as chat:
-        chat.see("ask mode · 30 messages left in this chat")
+        chat.see("ask mode · 30 messages left in this chat · 43 today")
         chat.type("Raise the days in @due")
         chat.see(path)
         chat.send(f"\t\r{ALT_ENTER}to a month\r")
@@ -82,7 +85,7 @@ def test_edit_reject_approve_undo_plan_and_resume(sortie, model, folder):
         chat.send("y")
         chat.see("2 messages spent")
         chat.see("> why not")
-        chat.see("28 messages left")
+        chat.see("28 messages left in this chat · 41 today")
         assert "Now 30." in chat.text
         assert folder.read(path) == "DAYS = 30\n"
 
@@ -95,15 +98,17 @@ def test_edit_reject_approve_undo_plan_and_resume(sortie, model, folder):
         chat.ask("/mode plan", "plan mode ·")
         chat.ask("Document it", "Carry out this plan?")
         assert "undone your earlier changes" in model.received[2].text
-        chat.press("a", "[n] not yet")
-        chat.see("created NOTES.md")
-        assert folder.read("NOTES.md").strip() == "Due in 14 days."
-        chat.type(CTRL_D)
-        assert chat.exit_code() == 0
+        chat.press("y", "[n] not yet")
+        chat.see("[y] approve")
 
+    # The terminal was closed with the question open.
     with Chat(sortie, "--resume", columns=160) as chat:
         chat.see("> Document it")
-        chat.see("auto mode · 26 messages left")
+        chat.see("+Due in 14 days.")
+        chat.press("y", "[y] approve")
+        chat.see("1 message spent")
+        chat.see("ask mode · 26 messages left")
+        assert folder.read("NOTES.md").strip() == "Due in 14 days."
         chat.type(UP)
         chat.see("> Document it")
         chat.ask(f"{CTRL_C}What is in it?", "1 message spent")
@@ -114,6 +119,8 @@ def test_edit_reject_approve_undo_plan_and_resume(sortie, model, folder):
         chat.ask("What changed?", "1 message spent")
         assert "Raise the days" not in f"{model.received[5].history}{model.received[5].text}"
         chat.ask("/resume", "2 4 Raise the days")
+        chat.type(CTRL_D)
+        assert chat.exit_code() == 0
     assert len(model.received) == 6
 
 
@@ -121,6 +128,7 @@ def test_streaming_stopping_limits_and_commands(sortie, model, folder):
     folder.write(
         "Commands/Explain.md", "---\ndescription: In plain words\n---\nExplain $ARGUMENTS."
     )
+    folder.write("tides.py", "HIGH = 12\n")
     steering = "\x1b]0;title\x07 \x1b[2J [blink]x[/] [site](http://example.org) List<int> &#x202e;"
     suppliers = {"suppliers": [{"name": "Northwind", "rating": 4}]}
     model.play(
@@ -130,6 +138,7 @@ def test_streaming_stopping_limits_and_commands(sortie, model, folder):
             "Sent after the limit.",
             action("done", f"Here they are:\n\n{fenced_json(suppliers)}"),
             fenced_json({"suppliers": [{"name": "Contoso", "rating": 2}], "truncated": False}),
+            fenced_json({"findings": [], "summary": "It is sound."}),
         ]
     )
     with Chat(sortie) as chat:
@@ -140,6 +149,7 @@ def test_streaming_stopping_limits_and_commands(sortie, model, folder):
         assert "Explain tides." in model.received[0].text
         chat.send(CTRL_C)
         chat.see("Stopped.")
+        assert chat.text.count("List<int>") == 1
         assert not any(each in chat.raw for each in ("\x1b]", "\x1b[2J", "\x07", "\u202e"))
 
         chat.ask("Why is that?", "/wait follows this turn")
@@ -161,10 +171,12 @@ def test_streaming_stopping_limits_and_commands(sortie, model, folder):
             "name": "Contoso",
             "rating": 2,
         }
+        chat.ask("/review @tides.py", "review: completed")
+        assert "HIGH = 12" in model.received[5].text
         chat.ask("/run nothing", "there is no runbook")
         chat.type("/exit\r")
         assert chat.exit_code() == 0
-    assert len(model.received) == 5
+    assert len(model.received) == 6
 
 
 def test_without_a_terminal_it_names_the_other_way(sortie):
