@@ -21,7 +21,7 @@ _STAMP = r"\d{8}-\d{4}(?:\d\d)?"
 _RECORDS = (
     ("history", f"{STATE}/History", rf"(?P<item>(?P<name>.+)-{_STAMP}\.(?:json|md))"),
     ("evidence", f"{STATE}/Evidence", r"(?P<name>)(?P<item>task-.+)\.md"),
-    ("reviews", f"{STATE}/Reviews", rf"(?P<name>)(?P<item>review-{_STAMP})\.(?:json|md)"),
+    ("reviews", f"{STATE}/Reviews", rf"(?P<name>)(?P<item>review-{_STAMP})\.(?:json|md|sarif)"),
     ("charts", EXPORTS, rf"(?P<item>(?P<name>.+)-chart-{_STAMP})(?:-\d+)?\.png"),
     ("screenshots", f"{STATE}/Screenshots", rf"(?P<name>)(?P<item>.*?{_STAMP}).*"),
     ("screenshots", f"{STATE}/Reports", rf"(?P<name>)(?P<item>.*?{_STAMP}).*"),

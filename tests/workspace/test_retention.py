@@ -46,7 +46,7 @@ def test_each_kind_has_its_own_age_and_strangers_stay(tmp_path):
 
 
 def test_files_of_one_item_count_once_and_go_together(tmp_path):
-    endings = {".streamhub/Reviews/review": (".md", ".json")}
+    endings = {".streamhub/Reviews/review": (".md", ".json", ".sarif")}
     endings["Runbooks/Exports/a-chart"] = (".png", "-2.png")
     ages = {
         f"{start}-2027010{day}-120000{end}": 10 - day
