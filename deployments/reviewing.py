@@ -41,7 +41,10 @@ def review_report(client: Client, run_id: str) -> Report | None:
 
 
 def fix_text(project: Project, ids: Iterable[str]) -> str:
-    """A coding task for these findings of the latest report. Raises InvalidInput."""
+    """A coding task for these findings of the latest report. Raises InvalidInput.
+
+    A model wrote the findings, so they are quoted: they are not the request's `own_words`.
+    """
     findings = records.chosen_findings(records.latest_report(project), ids)
     return mask_secrets(render("review_fix", findings=findings, in_fence=in_fence))
 

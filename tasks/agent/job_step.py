@@ -29,4 +29,5 @@ def run_task_step(step: Step, definition: Definition, scope: Scope) -> StepResul
         own.retries = step.retries
         return conversation_on(own, route, name, definition.sources)
 
-    return run_task(step, request, open_chat)
+    # A template may fill in a model's words, so only the job's own text names sites.
+    return run_task(step, request, open_chat, TaskRequest(definition.target).named_sites)

@@ -40,9 +40,18 @@ from .request import TaskRequest
 from .rounds import OpenChat, play_round
 
 
-def run_task(step: Step, request: TaskRequest, open_chat: OpenChat | None = None) -> StepResult:
-    """Its data is a `Report`. Raises StepFailed if the task had to be stopped."""
+def run_task(
+    step: Step,
+    request: TaskRequest,
+    open_chat: OpenChat | None = None,
+    sites: list[str] | None = None,
+) -> StepResult:
+    """Its data is a `Report`. Raises StepFailed if the task had to be stopped.
+
+    `sites` may be read unasked. By default they are those that the request names.
+    """
     request.check(step.run.settings)
+    sites = request.named_sites if sites is None else sites
     keys: list[str] = []
 
     def part(key: str, kind: str, work: Callable[[Step], BaseModel]) -> object:
@@ -52,7 +61,7 @@ def run_task(step: Step, request: TaskRequest, open_chat: OpenChat | None = None
         keys.append(key)
         return run_step(step, key, recorded, kind=kind, needs=keys[-2:-1]).data
 
-    start = part(start_key(step.key), "task start", partial(_start, request))
+    start = part(start_key(step.key), "task start", partial(_start, request, sites))
     course = Course(Start.model_validate(start))
     play = partial(_play, request, course, open_chat or partial(_chat, request))
     while not course.last.state.ending:
@@ -78,7 +87,7 @@ def _chat(request: TaskRequest, step: Step, name: str) -> Conversation:
     return Conversation(step, name, backend=request.backend or None, options=options)
 
 
-def _start(request: TaskRequest, step: Step) -> Start:
+def _start(request: TaskRequest, sites: list[str], step: Step) -> Start:
     run = step.run
     earlier = course_of(run.journal, request.continues) if request.continues else None
     if request.continues and earlier is None:
@@ -95,6 +104,7 @@ def _start(request: TaskRequest, step: Step) -> Start:
     mode = "plan" if run.trial else request.mode or run.settings.start_mode
     setup = Setup(root=str(root), worktree_branch=branch, request=request.text.strip(), mode=mode)
     state = _first_state(request, earlier)
+    state.sites += sites
     # The hooks are those of the project itself, where the person approved them.
     setup.hooks = approved_hooks(Bench(step, request, setup, state, 0))
     bench = Bench(_working_in(step, root), request, setup, state, 0)
@@ -121,7 +131,6 @@ def _first_state(request: TaskRequest, earlier: Course | None) -> State:
             state.seen, state.notes_sent = was.seen, was.notes_sent
         if was.ending != "done":
             state.written = was.written
-    state.sites += request.named_sites
     state.todo += [Todo(text=text) for text in request.done_when]
     return state
 

@@ -79,7 +79,7 @@ def _briefing(bench: Bench) -> str:
 
 def _named_files(bench: Bench, room: int) -> list[str]:
     shown: list[str] = []
-    paths = overview.named_files(bench.project, bench.setup.request)[:_MOST_NAMED_FILES]
+    paths = overview.named_files(bench.project, bench.request.own_words)[:_MOST_NAMED_FILES]
     for left, path in zip(range(len(paths), 0, -1), paths, strict=True):
         before = bench.state.model_copy(deep=True)
         with contextlib.suppress(InvalidInput):

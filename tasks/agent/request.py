@@ -21,6 +21,7 @@ _ALSO_ORDERS = re.compile(
     r"|create|update|remove|delete|rename|move|implement|refactor|replace|save|put|set|correct|do)\b",
     re.I,
 )
+_QUOTED = re.compile(r"^`{3,}+quoted$", re.M)
 _DONE_WHEN = re.compile(r"\bdone when:[ \t]*(.*)", re.I)
 _LIST_ITEM = re.compile(r"\s*+(?:[-*]|\d{1,3}[.)])\s++(?:\[.\]\s*+)?(.+)")
 _HOST = re.compile(r"(?<![\w.@-])(?:[a-z0-9-]{1,63}\.){1,10}[a-z]{2,24}(?![\w-])")
@@ -56,24 +57,29 @@ class TaskRequest:
             raise InvalidInput("The most messages to spend cannot be below zero.")
 
     @property
+    def own_words(self) -> str:
+        """All from a fence labelled `quoted` on is someone else's, and names or grants nothing."""
+        return _QUOTED.split(self.text, maxsplit=1)[0].strip()
+
+    @property
     def is_question(self) -> bool:
         """Only where the words leave no doubt, since a question may change no files."""
-        return bool(_ASKS.match(self.text.strip())) and not _ALSO_ORDERS.search(self.text)
+        return bool(_ASKS.match(self.own_words)) and not _ALSO_ORDERS.search(self.own_words)
 
     @property
     def done_when(self) -> list[str]:
         """The conditions after `Done when:`, on that line or as a list below it."""
-        found = _DONE_WHEN.search(self.text)
+        found = _DONE_WHEN.search(self.own_words)
         if not found:
             return []
-        below = self.text[found.end() :].strip("\n").split("\n")
+        below = self.own_words[found.end() :].strip("\n").split("\n")
         items = [item[1] for item in takewhile(bool, map(_LIST_ITEM.match, below)) if item]
         return [each.strip() for each in (*found[1].split(";"), *items) if each.strip()]
 
     @property
     def named_sites(self) -> list[str]:
         """With a scheme or `www.`, or under a common ending, so that `setup.py` names no site."""
-        text = self.text.lower()
+        text = self.own_words.lower()
         return [
             site_of(found[0])
             for found in _HOST.finditer(text)

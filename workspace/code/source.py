@@ -53,10 +53,10 @@ def text_sources(project: Project, listed: Iterable[str]) -> Iterator[Source]:
             continue
 
 
-def in_fence(text: str) -> str:
+def in_fence(text: str, label: str = "") -> str:
     """The text between fences that nothing in it can close."""
     fence = "`" * max([4, *(len(run) + 1 for run in re.findall("`{4,}", text))])
-    return f"{fence}\n{text}\n{fence}"
+    return f"{fence}{label}\n{text}\n{fence}"
 
 
 def leading(lines: Iterable[str], budget: int) -> list[str]:
