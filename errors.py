@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar, Literal
 
+CANCELLED = "The run was cancelled."
+
 
 def _sentence(place: str, cause: str, way_out: str) -> str:
     text = f"{place}: {cause}" if place else cause
@@ -71,7 +73,7 @@ class SaveFailed(SortieError):
 class Cancelled(SortieError):
     """The person stopped the run."""
 
-    def __init__(self, cause: str = "The run was cancelled.") -> None:
+    def __init__(self, cause: str = CANCELLED) -> None:
         super().__init__(cause)
 
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ..errors import InvalidInput, ServiceError
+from ..errors import CANCELLED, InvalidInput, ServiceError
 from ..journal import open_journal
 from ..journal.tables import Approval, Event
 from ..settings import Settings
@@ -137,11 +137,11 @@ class Client:
         run = self._flow_run(run_id)
         if state_of(run) in FINAL_STATES:
             raise InvalidInput(f"This run has ended already: it is {state_of(run)}.")
-        self.api.set_state(run_id, "CANCELLING", "Cancelling", "The run was cancelled.")
+        self.api.set_state(run_id, "CANCELLING", "Cancelling", CANCELLED)
         self.service.ring()
         # Prefect ends a parked run at once, with no flow there to record it.
         if state_of(self._flow_run(run_id)) == "cancelled":
-            self.journal.runs.end(run_id, "cancelled", "The run was cancelled.")
+            self.journal.runs.end(run_id, "cancelled", CANCELLED)
 
     def question(self, run_id: str) -> Approval | None:
         return open_approval(self._flow_run(run_id), self.journal)

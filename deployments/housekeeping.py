@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ..errors import CANCELLED
 from ..journal import Journal, open_journal
 from ..settings import Settings, load_settings
 from .api import Api, NotFound
@@ -39,7 +40,7 @@ def tidy(api: Api, home: ServiceHome, settings: Settings) -> None:
     for run_id in journal.pruning.without_outcome():
         if _has_ended(api, run_id):
             # Cancelled or deleted in the UI while parked, so no flow recorded it.
-            journal.runs.end(run_id, "cancelled", "The run was cancelled.")
+            journal.runs.end(run_id, "cancelled", CANCELLED)
     if settings.retention.runs_days:
         _forget(api, journal, home.tag, time.time() - settings.retention.runs_days * 86_400)
 

@@ -3,6 +3,7 @@
 import time
 from datetime import datetime
 
+from ..errors import CANCELLED
 from ..journal import Journal
 from ..settings import load_settings
 from ..tasks.alerts import alert_no_start
@@ -10,6 +11,10 @@ from .api import Api, Json
 
 # A run that takes the executor down with it must not do so for ever.
 MOST_RESUMPTIONS_AN_HOUR = 20
+GIVEN_UP = (
+    "The run was interrupted again and again; logs/executor.log in Sortie's home says why. "
+    "Restart the service with `sortie down`, then retry the run."
+)
 
 
 def settle_orphan(api: Api, journal: Journal, run: Json) -> None:
@@ -17,20 +22,22 @@ def settle_orphan(api: Api, journal: Journal, run: Json) -> None:
     run_id: str = run["id"]
     record = journal.runs.get(run_id)
     if record and record.outcome and not _is_retry(run, record.ended_at):
-        outcome = record.outcome
+        _set_final(api, run_id, record.outcome)
     elif run["state_type"] == "CANCELLING":
-        outcome, error = "cancelled", "The run was cancelled."
-        journal.runs.end(run_id, outcome, error)
+        journal.runs.end(run_id, "cancelled", CANCELLED)
+        _set_final(api, run_id, "cancelled", CANCELLED)
     elif journal.events.count(run_id, "resumed", time.time() - 3600) >= MOST_RESUMPTIONS_AN_HOUR:
-        outcome, error = "failed", "The run was interrupted again and again. See executor.log."
-        journal.runs.end(run_id, outcome, error)
-        alert_no_start(load_settings(), run["name"], run_id, error)
+        journal.runs.end(run_id, "failed", GIVEN_UP)
+        _set_final(api, run_id, "failed", GIVEN_UP)
+        alert_no_start(load_settings(), run["name"], run_id, GIVEN_UP)
     else:
         message = "Resuming after an interruption."
         journal.events.add(run_id, "", "resumed", message)
         api.set_state(run_id, "SCHEDULED", "AwaitingRetry", message)
-        return
-    api.set_state(run_id, outcome.upper(), outcome.capitalize(), force=True)
+
+
+def _set_final(api: Api, run_id: str, outcome: str, message: str = "") -> None:
+    api.set_state(run_id, outcome.upper(), outcome.capitalize(), message, force=True)
 
 
 def _is_retry(run: Json, ended_at: float | None) -> bool:

@@ -76,7 +76,7 @@ def view_of(run: Json, journal: Journal, origin: str) -> RunView:
     steps = [s for s in journal.steps.of_run(run_id) if not (is_final and s.state == "scheduled")]
     record = journal.runs.get(run_id)
     # A shared server is not told the details.
-    error = (record.error if record else "") or message or f"The run was {state}."
+    error = (record.error if record else "") or message or f"The run ended as {state}."
     return RunView(
         id=run_id,
         name=run["parameters"].get("name") or kind_of(run),
