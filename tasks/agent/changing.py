@@ -35,7 +35,7 @@ def change_files(planner: Callable[[Bench, Action], Plan], bench: Bench, action:
     bench.get_leave(permission, title, plan.detail, " ".join(file.after for file in plan.files))
     _apply(bench, plan)
     paths = [file.path for file in plan.files]
-    if ACTIONS[action.name].holds_a_file or action.name == "remember":
+    if ACTIONS[action.name].holds_a_file or any(file.content for file in plan.files):
         asked = permission != "runs"
         bench.tell("diff", id=bench.action_id, path=paths[0], diff=plan.detail, asked=asked)
     notes = new_notes(bench.project, bench.state, paths[0]) if paths else ""
@@ -57,7 +57,7 @@ def _apply(bench: Bench, plan: Plan) -> None:
     for file in plan.files:
         if now[file.path] not in (file.before, file.after):
             raise changed_meanwhile(file.path)
-        if file.copy_of and file.after not in (now[file.path], now[file.copy_of]):
+        if file.copy_of and not (now[file.copy_of] or now[file.path] == file.after):
             raise changed_meanwhile(file.copy_of)
     for file in plan.files:
         if now[file.path] != file.after:
@@ -87,7 +87,7 @@ def _bring_about(bench: Bench, file: FileChange) -> None:
         bench.changes.delete(place)
     elif file.copy_of:
         source = bench.project.root / file.copy_of
-        bench.changes.write(place, source.read_bytes())
+        bench.changes.write(place, base64.b64decode(file.content) or source.read_bytes())
         shutil.copymode(source, place)
     else:
         bench.changes.write(place, base64.b64decode(file.content))

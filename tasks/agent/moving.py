@@ -1,17 +1,24 @@
 """Plans for moving and deleting. Nothing is touched here."""
 
+import contextlib
 import os
 import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from ...errors import InvalidInput
 from ...replies import edits
 from ...replies.actions import Action
 from ...replies.actions.blocks import unquoted
+from ...workspace.code.listing import list_files
+from ...workspace.code.references import References
+from ...workspace.code.source import text_sources
 from ...workspace.paths import fold, is_file, is_folder, real
 from ...workspace.project import Project
 from .bench import Bench, digest_of
 from .plans import FileChange, Plan, open_place, require_unchanged
+from .writing import text_plan
 
 MOST_FILES = 500
 MOST_BYTES = 200_000_000
@@ -38,15 +45,28 @@ def plan_move(bench: Bench, action: Action) -> Plan:
         folders += emptied
     _check_targets(project, list(moves.values()))
     leaving = _removals(project, list(moves))
-    arriving = [
-        FileChange(path=moves[each.path], before="", after=each.before, copy_of=each.path)
-        for each in leaving
+    arriving = {
+        each.path: FileChange(path=each.path, before="", after=each.before) for each in leaving
+    }
+    mends = list(islice(_mends(bench, moves), MOST_FILES))
+    mended = {file.path: file for mend in mends for file in mend.files}
+    files = [
+        mended.get(path, file).model_copy(
+            update={"path": moves[path], "before": "", "copy_of": path}
+        )
+        for path, file in arriving.items()
     ]
-    title = "Move " + ", ".join(" to ".join(pair) for pair in pairs)
-    detail = "\n".join(f"{source} -> {target}" for source, target in moves.items())
-    result = f"moved {_count(len(moves))}"
-    files = [*arriving, *leaving]
-    return Plan(title=title, result=result, files=files, folders_to_remove=folders, detail=detail)
+    files += [file for path, file in mended.items() if path not in moves]
+    listed = [f"{source} -> {target}" for source, target in moves.items()]
+    updated = f"; updated the paths in {', '.join(moves.get(path, path) for path in mended)}"
+    return Plan(
+        title="Move " + ", ".join(" to ".join(pair) for pair in pairs),
+        result=f"moved {_count(len(moves))}" + updated * bool(mended),
+        files=[*files, *leaving],
+        folders_to_remove=folders,
+        detail="\n".join([*listed, *(mend.detail for mend in mends)]),
+        concerns=list(dict.fromkeys(concern for mend in mends for concern in mend.concerns)),
+    )
 
 
 def plan_delete(bench: Bench, action: Action) -> Plan:
@@ -63,6 +83,26 @@ def plan_delete(bench: Bench, action: Action) -> Plan:
         folders_to_remove=[folder for _, folders in trees for folder in folders],
         detail="\n".join(paths),
     )
+
+
+def _mends(bench: Bench, moves: dict[str, str]) -> Iterator[Plan]:
+    """An edit for each file whose references the move would break, if it is open to one."""
+    project = bench.project
+    files = list_files(project)
+    references = References(moves, files)
+
+    def mend(path: str) -> Plan:
+        require_unchanged(bench, path)
+        return text_plan(
+            bench, "write", path, lambda old: edits.Edited(references.mended(path, old))
+        )
+
+    for source in text_sources(project, files):
+        if references.mended(source.path, source.text) != source.text:
+            with contextlib.suppress(InvalidInput):
+                place = open_place(project, source.path)
+                if real(place) == place:
+                    yield mend(source.path)
 
 
 def _tree(bench: Bench, written: str) -> tuple[list[str], list[str]]:

@@ -24,6 +24,7 @@ class FileChange(BaseModel):
     content: str = ""
     """In base 64."""
     copy_of: str = ""
+    """The file that moves here. It keeps its bytes unless there is a `content`."""
     parsed_before: bool = True
 
 

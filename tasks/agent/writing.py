@@ -39,7 +39,7 @@ def plan_write(bench: Bench, action: Action) -> Plan:
     if path.lower().endswith((".docx", ".xlsx")):
         return _office_plan(bench, path, text)
     text = text if text.endswith("\n") or not text else f"{text}\n"
-    return _text_plan(bench, "write", path, lambda _: edits.Edited(text))
+    return text_plan(bench, "write", path, lambda _: edits.Edited(text))
 
 
 def plan_edit(bench: Bench, action: Action) -> Plan:
@@ -64,7 +64,7 @@ def plan_edit(bench: Bench, action: Action) -> Plan:
         return edits.replace_lines(path, old, first, last, action.body)
 
     try:
-        return _text_plan(bench, "edit", path, edit)
+        return text_plan(bench, "edit", path, edit)
     except edits.NoMatch as miss:
         near = reading.read(bench.project, f"{path}:{miss.lines[0]}-{miss.lines[-1]}", 4000)
         raise InvalidInput(f"{miss} The closest lines are:\n{near.shown}") from miss
@@ -88,10 +88,10 @@ def plan_remember(bench: Bench, action: Action) -> Plan:
 
     # It only adds lines, so it is safe on a file that changed since the model read it.
     path = bench.project.relative(open_place(bench.project, NOTES_FILE))
-    return _text_plan(bench, "remember", path, add)
+    return text_plan(bench, "remember", path, add)
 
 
-def _text_plan(bench: Bench, verb: str, path: str, change: Callable[[str], edits.Edited]) -> Plan:
+def text_plan(bench: Bench, verb: str, path: str, change: Callable[[str], edits.Edited]) -> Plan:
     if path.lower().endswith((*_NOT_TEXT, ".docx", ".xlsx")):
         raise InvalidInput(
             f"`{path}` cannot be changed as text", way_out="A .docx or .xlsx can be written whole."

@@ -110,6 +110,8 @@ def test_lines_are_replaced_only_while_their_numbers_are_known(hands, folder):
     ids=["edit", "move", "delete"],
 )
 def test_a_crash_between_doing_and_recording_does_not_do_it_again(hands, folder, block):
+    folder.write("app/notes.md", "[Up](../README.md) and app/tax.py")
+    folder.write("README.md", "[Tax](app/tax.py)")
     do = hands()
     first, after = do(block), contents(folder.root)
     with do.journal.steps._session() as session:
@@ -209,3 +211,28 @@ def test_a_question_changes_no_files_and_a_repaired_reply_asks(hands):
     do.bench = replace(do.bench, reply_is_uncertain=True)
     do(RAISE)
     assert "repaired" in do.asked[0].title
+
+
+def test_a_move_updates_references_within_its_approval_and_its_undo(hands, folder):
+    folder.write("README.md", b"\xef\xbb\xbf[Guide](guide.md#top)\r\nSee app/tax.py.\r\n")
+    folder.write("guide.md", "[Tax](app/tax.py) [Home](README.md)\n")
+    untouched = {"Source/a.md": "app/tax.py", "use.py": "import app.tax", "mine.md": "app/tax.py"}
+    for path, text in untouched.items():
+        folder.write(path, text * (path != "mine.md"))
+    do = hands("ask")
+    do(act("read mine.md"))
+    folder.write("mine.md", untouched["mine.md"])
+    before, block = contents(folder.root), act("move", "guide.md -> docs/\napp/tax.py -> lib/")
+
+    assert do(block, approve=False).status == "rejected"
+    assert contents(folder.root) == before
+    assert "+[Tax](../lib/tax.py) [Home](../README.md)" in do.asked[0].detail
+    output = do(block).output
+    assert "updated the paths in README.md, docs/guide.md" in output
+    assert "use.py:1: import app.tax" in output
+    after = contents(folder.root)
+    assert after["README.md"] == b"\xef\xbb\xbf[Guide](docs/guide.md#top)\r\nSee lib/tax.py.\r\n"
+    assert folder.read("docs/guide.md") == "[Tax](../lib/tax.py) [Home](../README.md)\n"
+    assert {path: folder.read(path) for path in untouched} == untouched
+    do.bench.changes.undo()
+    assert contents(folder.root) == before
