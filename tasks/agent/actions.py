@@ -6,7 +6,7 @@ from functools import partial
 from ...errors import InvalidInput, StepFailed
 from ...replies.actions import ACTIONS, Action
 from ...workspace.code.secrets import mask_secrets
-from . import commands, looking, moving, writing
+from . import commands, looking, moving, web, writing
 from .bench import Bench, NotDone
 from .changing import change_files
 from .hooks import run_hooks
@@ -21,7 +21,7 @@ HANDLERS: dict[str, Callable[[Bench, Action], str]] = {
     "find": looking.find,
     "refs": looking.refs,
     "changes": looking.changes,
-    "web": looking.web,
+    "web": web.web,
     "write": partial(change_files, writing.plan_write),
     "edit": partial(change_files, writing.plan_edit),
     "move": partial(change_files, moving.plan_move),

@@ -1,27 +1,21 @@
 """The actions that change nothing in the project."""
 
 import re
-from urllib.parse import urlsplit
 
-from ...errors import InvalidInput, SortieError
-from ...prompts import render
+from ...errors import InvalidInput
 from ...replies.actions import Action
-from ...system.web import fetch_page
 from ...workspace.code import notes, reading, search
-from ...workspace.code.secrets import holds_secret, mask_secrets
+from ...workspace.code.secrets import mask_secrets
 from ...workspace.paths import fold
 from ...workspace.project import Project
 from ..attachments import Attachment
 from .bench import OUTPUT_CHARS, Bench, NotDone, head_of
 from .records import Seen, State, Todo
-from .request import site_of
 
 MOST_PATHS = 30
-MOST_PAGES = 3
 MOST_TODOS = 50
 _LEAST_READ_CHARS = 500
 _NOTES_CHARS = 3000
-_ADDRESS = re.compile(r"https?://[^\s<>\"`\]]+", re.I)
 _TODO = re.compile(r"(?:\[(?P<mark>.?)\]\s*)?(?P<text>.+)")
 
 
@@ -106,32 +100,6 @@ def may_be_sent(project: Project, path: str) -> bool:
     return True
 
 
-def web(bench: Bench, action: Action) -> str:
-    addresses = list(dict.fromkeys(each.rstrip(".,;") for each in _ADDRESS.findall(action.text)))
-    if bench.settings.web_read == "off":
-        raise NotDone("skipped", "reading the web is switched off")
-    if not 1 <= len(addresses) <= MOST_PAGES:
-        raise InvalidInput(f"web takes 1 to {MOST_PAGES} addresses that start with https://")
-    if any(map(holds_secret, addresses)):
-        raise InvalidInput("an address seems to hold a secret, so it was not opened")
-    sites = [_site(address) for address in addresses]
-    if bench.settings.web_read == "always-ask" or not {*sites} <= {*bench.state.sites}:
-        bench.get_leave("asks", f"Read {', '.join(dict.fromkeys(sites))}", "\n".join(addresses))
-        bench.state.sites += sites
-    pages, failures = list[Attachment](), list[str]()
-    for address in addresses:
-        try:
-            page = fetch_page(address, (OUTPUT_CHARS - 900) // len(addresses))
-        except SortieError as error:
-            failures.append(f"error: {error}")
-        else:
-            pages.append(Attachment(address, page.text, cut=page.cut))
-    if not pages:
-        raise NotDone("failed", "\n".join(failures))
-    has_option = action.argument.lower().startswith(("source", "save:"))
-    return render("agent_web", pages=pages, failures=failures, has_option=has_option)
-
-
 def todo(bench: Bench, action: Action) -> str:
     found = [item for line in action.lines[:MOST_TODOS] if (item := _TODO.fullmatch(line))]
     items = [Todo(text=item["text"][:300], done=item["mark"] in ("x", "X", "✓")) for item in found]
@@ -173,10 +141,3 @@ def _is_there(project: Project, written: str) -> bool:
         return project.for_reading(written.partition(":")[0]).exists()
     except (InvalidInput, OSError):
         return False
-
-
-def _site(address: str) -> str:
-    try:
-        return site_of(urlsplit(address).hostname or "")
-    except ValueError as error:
-        raise InvalidInput(f"`{address[:200]}` is not an address") from error
