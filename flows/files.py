@@ -8,6 +8,7 @@ from prefect import Flow, flow
 from prefect.client.schemas import State
 
 from ..models import FileKind
+from ..tasks.agent.after_run import run_hooks_after
 from ..tasks.durable import run_step
 from ..tasks.fetch import run_fetch
 from ..tasks.lifecycle import RunRequest, readable_name
@@ -50,7 +51,12 @@ def _flow_for(kind: FileKind, steps: Callable[[Run, _Order], None]) -> Flow[...,
         max_messages: int = 0,
     ) -> State:
         request = RunRequest(kind, name, project, at, yes, bool(limit or until), max_messages)
-        return carry_out(request, lambda run: steps(run, _Order(inputs or {}, limit, until)))
+
+        def work(run: Run) -> None:
+            steps(run, _Order(inputs or {}, limit, until))
+            run_hooks_after(run)
+
+        return carry_out(request, work)
 
     return run_file
 

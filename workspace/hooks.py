@@ -58,6 +58,9 @@ class HookFile:
     text: str = ""
     digest: str = ""
 
+    def has(self, moment: Moment) -> bool:
+        return any(hook.moment == moment for hook in self.hooks)
+
 
 def read_hooks(project: Project) -> HookFile:
     """Raises InvalidFile. One fault disables every hook: half a set may be worse than none."""

@@ -10,10 +10,12 @@ from ...graph.model import Graph, Step, steps_in
 from ...journal import open_journal
 from ...models import FileKind
 from ...settings import Settings
+from ...tasks.agent.questions import commands_question, hooks_question
 from ...tasks.approval import Question
 from ...tasks.graph_files import load_graph
 from ...tasks.script_questions import download_question, script_question
 from ...workspace.downloads import check_download
+from ...workspace.hooks import read_hooks
 from ...workspace.project import Project
 from ...workspace.scripts import read_script
 from ...workspace.streamhub.approved import Approved, for_download, for_script
@@ -34,6 +36,7 @@ def open_needs(project: Project, settings: Settings, plans: Iterable[Plan]) -> l
     needs: list[Need] = []
     for plan in plans:
         kind, name = plan.deployment.kind, plan.deployment.name
+        needs += _hooks(project, settings, for_task=kind == "task")
         if kind in ("chain", "job", "script"):
             graph = load_graph(project, project.find(name, cast("FileKind", kind)), settings)
             needs += _needs_of(project, settings, graph)
@@ -58,6 +61,11 @@ def _needs_of(project: Project, settings: Settings, graph: Graph) -> Iterator[Ne
 def _of_step(
     project: Project, settings: Settings, step: Step, *, has_templates: bool
 ) -> Iterator[Need]:
+    if step.kind == "task":
+        yield from _hooks(project, settings, for_task=True, mode=step.mode)
+        if step.allow_commands:
+            question = commands_question(step)
+            yield Need(question.title, question)
     texts = (*step.args, step.download or "", step.to)
     if has_templates and not all(map(is_literal, texts)):
         yield Need(f"Step {step.name} of {step.file} (what it asks is known only in the run)")
@@ -79,3 +87,18 @@ def _script(project: Project, settings: Settings, path: str, args: tuple[str, ..
         return Need(question.title)
     script = read_script(project, path, args)
     return Need(question.title, question, for_script(script.relative, script.digest))
+
+
+def _hooks(
+    project: Project, settings: Settings, *, for_task: bool, mode: str | None = None
+) -> list[Need]:
+    """A coding task asks about any hook, and another run only about those that follow it."""
+    if not settings.hooks or (for_task and (mode or settings.start_mode) == "plan"):
+        return []
+    try:
+        file = read_hooks(project)
+    except InvalidInput:
+        return []  # A run tells of the fault, and goes on without hooks.
+    question = hooks_question(file)
+    is_asked = bool(file.hooks) if for_task else file.has("afterTask")
+    return [Need(question.title, question)] if is_asked else []

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable
 
 from ...errors import InvalidInput
-from ...workspace.hooks import HOOKS_FILE, Hook, Moment, read_hooks
-from ..approval import Question, decision_on
+from ...workspace.hooks import Hook, Moment, read_hooks
+from ..approval import decision_on
 from .bench import Bench
 from .commands import judge
+from .questions import hooks_question
 from .shell import run_in_shell
 
 
@@ -22,10 +23,7 @@ def approved_hooks(bench: Bench) -> list[Hook]:
         return []
     if not file.hooks:
         return []
-    question = Question(
-        f"Run the hooks of {HOOKS_FILE}", file.text, file.digest, lasting=True, person_only=True
-    )
-    if not decision_on(bench.step, question).approved:
+    if not decision_on(bench.step, hooks_question(file)).approved:
         bench.step.note("The hooks were rejected, so none runs.")
         return []
     return list(file.hooks)

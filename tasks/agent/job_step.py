@@ -3,11 +3,12 @@
 from ...graph.model import Step as Definition
 from ...graph.scope import Scope
 from ...models import StepResult
-from ..approval import Question, require_approval
+from ..approval import require_approval
 from ..conversation import Conversation
 from ..step import Step
 from ..step_options import conversation_on
 from .loop import run_task
+from .questions import commands_question
 from .request import TaskRequest
 
 
@@ -20,10 +21,7 @@ def run_task_step(step: Step, definition: Definition, scope: Scope) -> StepResul
         worktree=definition.worktree,
     )
     if request.allow_commands and not step.run.trial:
-        # A job can come from anyone, so this is trusted as a script is: once, by each person.
-        title = f"Let the task {definition.name} of {definition.file} run commands"
-        question = Question(title, definition.target, request.mode, lasting=True, ordinary=True)
-        require_approval(step, question)
+        require_approval(step, commands_question(definition))
 
     def open_chat(own: Step, name: str) -> Conversation:
         own.retries = step.retries

@@ -141,8 +141,9 @@ def _play(request: TaskRequest, course: Course, open_chat: OpenChat, step: Step)
 
 def _close(request: TaskRequest, course: Course, task: str, step: Step) -> Report:
     run, bench = step.run, _bench(request, course, step, len(course.rounds))
-    for failure in run_hooks(bench, "afterTask"):
-        step.note(failure)
+    if run.kind == "task":  # A job runs them once, at its own end.
+        for failure in run_hooks(bench, "afterTask"):
+            step.note(failure)
     rounds = [key_of_round(task, number + 1) for number in range(len(course.rounds))]
     records = [record for key in rounds if (record := run.journal.steps.get(run.id, key))]
     spent = sum(send.messages for each in records for send in run.journal.sends.of_attempt(each))
