@@ -128,3 +128,19 @@ def test_a_killed_review_sends_again_only_the_batch_that_was_under_way(sortie, m
     run = sortie.json("review")
     assert sent(model) == [["a.py"], ["b.py"], ["b.py"], ["c.py"], []]
     assert [each["line"] for each in run["review"]["findings"]] == [31, 0]
+
+
+def test_a_job_s_review_step_fails_on_a_finding_and_holds_back_what_needs_it(sortie, model, folder):
+    job = """\
+steps:
+  look: {review: app, failOn: high}
+  ship: {needs: [look], write: Work/ok.md, data: today}
+"""
+    folder.write("Runbooks/gate.job.yaml", job)
+    folder.write("app/b.py", "print(eval(input()))\n")
+    folder.write("other.py", FILLER)
+    model.play(reviewer)
+    run = sortie.json("run", "gate", code=1)
+    assert sent(model) == [["app/b.py"]]
+    assert "`app/b.py:1`" in folder.read(next(p for p in run["outputs"] if p.endswith(".md")))
+    assert not (folder / "Work/ok.md").exists()

@@ -224,10 +224,32 @@ steps:
   note: {needs: [look], write: Work/note.md, data: "{{ mend.text }} {{ mend.data.files[0].path }}"}
 """
     repo.write("Runbooks/rate.job.yaml", job)
+    repo.write(".streamhub/hooks.json", json.dumps({"afterTask": ["echo once >> over.txt"]}))
     model.play([RAISE + done("Raised in"), fenced_json({"findings": [], "summary": "Tax."})])
     run = sortie.json("run", "rate", code=3)
     assert "run commands" in run["waiting_for"]
+    assert "hooks" in sortie.json("approve", run["id"], code=3)["waiting_for"]
     sortie("approve", run["id"])
+    assert repo.read("over.txt").split() == ["once"]
     assert "Request: Set the rate to 21" in model.received[0].text
     assert all(words in model.received[1].text for words in ("rounding", "RATE = 21"))
     assert repo.read("Work/note.md").strip() == "Raised in app/tax.py"
+
+
+def test_a_task_asks_at_its_most_messages_and_stops_when_it_gets_no_further(sortie, model, repo):
+    sortie.configure(max_rounds=2)
+    model.play([RAISE, act("read check.py"), act("glob *.py"), act("glob *.md"), done()])
+    run = sortie.json("task", "Raise the rate", *AUTO, "--max-messages", 2, code=3)
+    assert (run["state"], len(model.received)) == ("waiting_approval", 2)
+    ended = sortie.json("approve", run["id"], code=1)
+    assert "no more progress after 4 rounds" in ended["error"]
+    assert len(model.received) == 4
+    assert "RATE = 21" in repo.read("app/tax.py")
+
+
+def test_done_is_refused_three_times_and_then_the_task_stops(sortie, model, repo):
+    model.play([done()] * 5)
+    run = sortie.json("task", "Raise the rate. Done when: it is 21", *AUTO, code=1)
+    assert "kept failing: No to-do is open" in run["error"]
+    assert ["Still open: it is 21" in each.text for each in model.received] == [False, *[True] * 3]
+    assert "it is 21: not shown to be met" in repo.read(run["task"]["evidence"]).replace("\\", "")
