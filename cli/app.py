@@ -1,5 +1,6 @@
 """The `sortie` command. Each command's module is imported only when it is used."""
 
+import gc
 import inspect
 import io
 import os
@@ -101,6 +102,7 @@ def build_app() -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    gc.set_threshold(100_000)  # Most of a command's time is imports, which leave no garbage.
     tokens = list(sys.argv[1:] if arguments is None else arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -116,6 +118,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         # The reader, such as `head`, has seen enough. Python would complain again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 1
+    gc.freeze()  # Spares the interpreter a last walk through everything as it exits.
     sys.exit(code)
 
 

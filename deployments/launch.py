@@ -3,6 +3,7 @@
 Prefect reads its settings when it is imported, so each role sets the environment first.
 """
 
+import gc
 import logging
 import os
 import socket
@@ -20,6 +21,8 @@ from .home import LOOPBACK, ROLES, Role, ServiceHome, own_card
 
 def main(role: Role, home: ServiceHome) -> None:
     os.environ["SORTIE_HOME"] = str(home.home)
+    # At its default, the collector walks Prefect's many new objects again and again as they load.
+    gc.set_threshold(50_000, 20, 100)
     _log_to_stderr()
     environment.keep_loopback_direct()
     try:

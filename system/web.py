@@ -83,12 +83,16 @@ def fetch_page(
     url: str,
     max_chars: int,
     *,
+    raw: bool = False,
     timeout: float = TIMEOUT_SEC,
     resolve: Callable[[str], Sequence[str]] = look_up,
     allow: Callable[[str], bool] = is_public_address,
 ) -> Page:
-    """Raises SortieError if the page cannot be read. `timeout` is for everything together."""
-    fetch = _Fetch(time.monotonic() + timeout, resolve, allow)
+    """Raises SortieError if the page cannot be read. `timeout` is for everything together.
+
+    `raw` gives an HTML page with its markup.
+    """
+    fetch = _Fetch(time.monotonic() + timeout, resolve, allow, raw)
     outcome: Future[Page] = Future()
 
     def work() -> None:
@@ -115,15 +119,16 @@ class _Fetch:
     deadline: float
     resolve: Callable[[str], Sequence[str]]
     allow: Callable[[str], bool]
+    raw: bool
 
     def page(self, address: str, max_chars: int) -> Page:
         url, cookies = httpx.URL(address), httpx.Cookies()
         for _ in range(MAX_REDIRECTS + 1):
             response, body = self._get(url, cookies)
             if not response.has_redirect_location:
-                title, text = _read(response, body[:MAX_BYTES], cut=len(body) > MAX_BYTES)
-                cut = len(body) > MAX_BYTES or len(text) > max_chars
-                return Page(str(url), title, text[:max_chars], cut)
+                cut = len(body) > MAX_BYTES
+                title, text = _read(response, body[:MAX_BYTES], cut=cut, raw=self.raw)
+                return Page(str(url), title, text[:max_chars], cut or len(text) > max_chars)
             url = url.join(response.headers["Location"])
         raise SortieError(f"the page redirects more than {MAX_REDIRECTS} times")
 
@@ -178,7 +183,7 @@ class _Fetch:
         return left
 
 
-def _read(response: httpx.Response, body: bytes, *, cut: bool) -> tuple[str, str]:
+def _read(response: httpx.Response, body: bytes, *, cut: bool, raw: bool) -> tuple[str, str]:
     if not response.is_success:
         status = response.status_code
         raise SortieError(f"the site answered {status} {httpx.codes.get_reason_phrase(status)}")
@@ -189,7 +194,7 @@ def _read(response: httpx.Response, body: bytes, *, cut: bool) -> tuple[str, str
     if cut:  # Half of a UTF-8 character would make the whole page pass for another encoding.
         body = body.rstrip(bytes(range(0x80, 0x100))) or body
     text = _decoded(body, response.charset_encoding, is_html=is_html)
-    title, text = html_text(text) if is_html else ("", text.strip())
+    title, text = html_text(text) if is_html and not raw else ("", text.strip())
     if not text:
         raise SortieError("the page has no text, so it may need a browser")
     return title, text

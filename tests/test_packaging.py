@@ -48,16 +48,14 @@ def demo_of(requirement, folder, **variables):
     site = folder / "site"
     install = ["install", "-q", "--no-deps", "--no-index", "--no-build-isolation", "--target", site]
     run(sys.executable, "-m", "pip", *install, requirement)
-    scratch = folder / "temp"
-    scratch.mkdir()
-    environment = os.environ | {"PYTHONPATH": str(site), "TMPDIR": str(scratch)} | variables
+    environment = os.environ | {"PYTHONPATH": str(site)} | variables
     where = run(sys.executable, "-c", "import sortie.cli as c; print(c.__file__)", env=environment)
     assert Path(where.stdout.strip()).is_relative_to(site)
     demo = run(sys.executable, "-m", "sortie", "demo", "--json", cwd=folder, env=environment)
     assert "scripted" in demo.stderr
     result = json.loads(demo.stdout)
     assert (result["state"], result["messages_sent"]) == ("completed", 2)
-    assert list(scratch.glob("sortie-demo-*")) == []
+    assert not Path(result["project"]).parent.exists()
     return demo.stderr
 
 

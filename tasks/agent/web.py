@@ -32,8 +32,6 @@ def web(bench: Bench, action: Action) -> str:
     given = options.groupdict() if options else {}
     name = "" if given.get("name") is None else _name_to_save(bench, action, given["name"])
     raw = bool(given.get("source") or given.get("last"))
-    if raw:
-        raise NotDone("unsupported", "error: the option source is not supported")
     sites = [_site(address) for address in addresses]
     if bench.settings.web_read == "always-ask" or not {*sites} <= {*bench.state.sites}:
         bench.get_leave("asks", f"Read {', '.join(dict.fromkeys(sites))}", "\n".join(addresses))
@@ -43,7 +41,7 @@ def web(bench: Bench, action: Action) -> str:
     pages, failures = bench.once(
         "pages",
         tuple[dict[str, Page], list[str]],
-        lambda: _fetch(addresses, MAX_BYTES if name else share),
+        lambda: _fetch(addresses, MAX_BYTES if name else share, raw=raw),
     )
     if not pages:
         raise NotDone("failed", "\n".join(failures))
@@ -73,11 +71,11 @@ def _site(address: str) -> str:
         raise InvalidInput(f"`{address[:200]}` is not an address") from error
 
 
-def _fetch(addresses: list[str], most: int) -> tuple[dict[str, Page], list[str]]:
+def _fetch(addresses: list[str], most: int, *, raw: bool) -> tuple[dict[str, Page], list[str]]:
     pages, failures = dict[str, Page](), list[str]()
     for address in addresses:
         try:
-            pages[address] = fetch_page(address, most)
+            pages[address] = fetch_page(address, most, raw=raw)
         except SortieError as error:
             failures.append(f"error: {error}")
     return pages, failures

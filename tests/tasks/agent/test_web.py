@@ -90,3 +90,11 @@ def test_a_page_is_saved_only_whole_and_where_it_may_be(hands_on, folder, fetche
     assert "was not saved" in do(act("web save:a", HUGE)).output
     assert contents(folder.root) == {}
     assert "as Source/Web/AGENTS.md.txt" in do(act(f"web save:AGENTS.md {RATES}")).output
+
+
+def test_source_gives_and_saves_the_markup(hands_on, folder, fetched):
+    do = hands_on(folder.root)
+    assert PAGE in do(act("web source", RATES)).output
+    do(act("web source save:a.html", RATES))
+    do(act("web save:b.html source", RATES))
+    assert {folder.read(f"Source/Web/{name}.html") for name in "ab"} == {f"{PAGE}\n"}
