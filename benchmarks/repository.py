@@ -1,10 +1,12 @@
-"""Preparing a review, and the map, of 500 and 5,000 files: `python benchmarks/repository.py`."""
+"""Preparing a review, and the map, of 500 and 5,000 files."""
 
 import tempfile
 import time
 import tracemalloc
 from dataclasses import dataclass
 from pathlib import Path
+
+from bench import Sample, within
 
 from sortie.journal import open_journal
 from sortie.settings import Settings
@@ -25,8 +27,12 @@ class Figure:
     """Of Python's own allocations. Tree-sitter's trees live for one file each."""
 
 
-def measure(sizes=SIZES):
-    return [figure for size in sizes for figure in _figures(size)]
+def large_repository(_bench):
+    """Ten times the files may cost ten times as much, and half as much again."""
+    for few, many in zip(*map(_figures, SIZES), strict=True):
+        for what, field, unit in (("CPU", "cpu_seconds", "s"), ("memory", "peak_megabytes", "MB")):
+            ours, peer = (Sample([getattr(figure, field)], unit) for figure in (many, few))
+            yield within(f"{few.what} of 5,000 files: {what}", ours, "500 files", peer, 15)
 
 
 def _figures(size):
@@ -63,10 +69,3 @@ def _repository(root, size):
         (folder / f"module_{number}.py").write_text("\n\n".join(functions), encoding="utf-8")
     (root / ".gitignore").write_text("*.log\nbuild/\n", encoding="utf-8")
     return root
-
-
-if __name__ == "__main__":
-    print("| Work | Files | CPU time | Peak memory |\n|---|---|---|---|")
-    for row in sorted(measure(), key=lambda figure: figure.what):
-        cost = f"{row.cpu_seconds:.2f} s | {row.peak_megabytes:.1f} MB"
-        print(f"| {row.what} | {row.files:,} | {cost} |")

@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 # Commands ring the doorbell. Only what comes from the UI or from a schedule waits for a round.
 IDLE_ROUND_SEC = 2
 BUSY_ROUND_SEC = 0.5
+IDLE_SWEEP_SEC = 20
 # More would only queue for the send lock. A run that a person follows is always let in.
 MOST_UNATTENDED_RUNS = 16
 
@@ -57,6 +58,7 @@ class Executor:
         self._doorbell = socket.socket(type=socket.SOCK_DGRAM)
         self._doorbell.bind((LOOPBACK, 0))
         self._runs_are_queued = False
+        self._next_sweep = 0.0
         self._keeper = Keeper(self._api, home, self._ring)
 
     def run(self) -> None:
@@ -81,6 +83,7 @@ class Executor:
             try:
                 self._round()
             except Unreachable as error:
+                self._next_sweep = 0  # A claim may have gone through unanswered.
                 log.warning("%s", error.cause)
             except Exception:
                 log.exception("A round of the executor failed.")
@@ -96,14 +99,9 @@ class Executor:
         return moved or self._home.told_to_stop()
 
     def _round(self) -> None:
-        # Before asking, so that a run which ends meanwhile is not taken for an orphan.
-        self._active = {id_: run for id_, run in self._active.items() if run.thread.is_alive()}
+        if self._active or time.monotonic() >= self._next_sweep:
+            self._sweep()
         self._runs_are_queued = False
-        for run in self._my_runs("PENDING", "RUNNING", "CANCELLING", "CRASHED"):
-            if run["id"] not in self._active:
-                settle_orphan(self._api, self._journal, run)
-            elif run["state_type"] == "CANCELLING":
-                self._active[run["id"]].stop.set()
         now = {"before_": datetime.now(UTC).isoformat()}
         due = self._my_runs("SCHEDULED", next_scheduled_start_time=now)
         for run in self._keeper.admit(due):
@@ -111,6 +109,18 @@ class Executor:
                 self._runs_are_queued = True  # Its last thread has yet to end.
             else:
                 self._start_if_room(run)
+
+    def _sweep(self) -> None:
+        """Pass on cancellations, and settle the runs that no thread is carrying out."""
+        self._next_sweep = 0  # Stays due if the server does not answer.
+        # Before asking, so that a run which ends meanwhile is not taken for an orphan.
+        self._active = {id_: run for id_, run in self._active.items() if run.thread.is_alive()}
+        for run in self._my_runs("PENDING", "RUNNING", "CANCELLING", "CRASHED"):
+            if run["id"] not in self._active:
+                settle_orphan(self._api, self._journal, run)
+            elif run["state_type"] == "CANCELLING":
+                self._active[run["id"]].stop.set()
+        self._next_sweep = time.monotonic() + IDLE_SWEEP_SEC
 
     def _my_runs(self, *states: str, **criteria: Json) -> list[Json]:
         mine = {"tags": {"all_": [self._home.tag]}, "state": {"type": {"any_": states}}}

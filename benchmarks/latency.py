@@ -1,0 +1,119 @@
+"""How long a person, a step or a waiting run has to wait."""
+
+import json
+import threading
+import time
+from itertools import pairwise
+
+import httpx
+from bench import ANSWER, PEER, Row, Sample, faster, timed, within
+from websockets.sync.client import connect
+
+from sortie.bridge.backend import Request, Watcher
+from sortie.bridge.m365.backend import M365Backend
+from sortie.bridge.m365.browser import close_browser, profile_folder
+from sortie.bridge.rehearsal import Answer
+from sortie.deployments.client import Client
+from sortie.deployments.registry import Deployment
+from sortie.settings import load_settings
+from support.browser import browser_settings
+from support.command import wait_for
+
+
+def warm_run(bench):
+    bench.model.play(lambda _: ANSWER)
+    bench.sortie("run", "one")
+    ours = timed(lambda: bench.sortie("run", "one"), 7)
+
+    def stock(name):
+        command = ["-m", "prefect", "deployment", "run", f"runbook/{name}", "--watch"]
+        with bench.stock_serve(name):
+            return timed(lambda: bench.finish_stock(*command), 3)
+
+    at_defaults, tuned = stock("default"), stock("tuned")
+    yield faster("Warm `sortie run`", ours, "stock, at defaults", at_defaults, 8)
+    yield faster("Warm `sortie run`", ours, "stock, polling every 0.2 s", tuned, 3)
+
+
+def start_up(bench):
+    bare = timed(lambda: bench.finish_stock("-c", "import prefect"), 5)
+    for command, share in (("--help", 0.25), ("check", 0.5)):
+        ours = timed(lambda command=command: bench.sortie(command), 7)
+        yield within(f"`sortie {command}`", ours, "`import prefect`", bare, share)
+
+
+def chain_step(bench):
+    for number in range(50):
+        bench.folder.write(f"Runbooks/s{number}.runbook.md", f"Step {number}")
+    bench.folder.write("Runbooks/long.chain.md", "\n".join(f"- runbook: s{n}" for n in range(50)))
+
+    def per_step(action, repeats):
+        values = []
+        for _ in range(repeats):
+            bench.settle()
+            bench.model.play(lambda _: ANSWER)
+            action()
+            first, *_, last = bench.model.received
+            values.append((last.started - first.started) / 49)
+        return Sample(values)
+
+    url = bench.model.openai_url
+    ours = per_step(lambda: bench.sortie("run", "long"), 3)
+    stock = per_step(lambda: bench.finish_stock(PEER, "chain", url), 2)
+    dbos = per_step(lambda: bench.finish_stock(PEER, "dbos", url), 3)
+    yield faster("A step of a 50-step chain", ours, "stock task in `concurrency()`", stock, 10)
+    yield within("A step of a 50-step chain", ours, "DBOS step on SQLite", dbos, 8)
+
+
+def hand_over(bench):
+    client = Client(load_settings(bench.sortie.home))
+
+    def gaps(action):
+        bench.model.play(lambda _: Answer(ANSWER, delay=1))
+        action()
+        wait_for(lambda: sum(sent.ended is not None for sent in bench.model.received) == 6)
+        return Sample([b.started - a.ended for a, b in pairwise(bench.model.received)])
+
+    ours = gaps(lambda: [client.start(Deployment("ask"), {"text": "Why?"}) for _ in range(6)])
+    stock = gaps(lambda: bench.finish_stock(PEER, "queue", bench.model.openai_url))
+    yield faster("Send lock hand-over, 1 s holds", ours, "stock `concurrency()`", stock, 10)
+
+
+def last_frame(bench):
+    settings = browser_settings(bench.scratch / "browser", bench.model.chat_url)
+    backend, seen, delays = M365Backend(settings), [], []
+
+    def listen(socket):
+        for message in socket:
+            event = json.loads(message)
+            received = event.get("method") == "Network.webSocketFrameReceived"
+            if received and "turnState" in event["params"]["response"]["payloadData"]:
+                seen.append(time.perf_counter())
+
+    bench.model.play(lambda _: ANSWER)
+    try:
+        backend.send(Request("Warm up"), Watcher())
+        port = (profile_folder(settings) / "DevToolsActivePort").read_text("ascii").split()[0]
+        tabs = httpx.get(f"http://127.0.0.1:{port}/json/list", trust_env=False).json()
+        tab = next(tab for tab in tabs if tab["url"].startswith(bench.model.chat_url))
+        with connect(tab["webSocketDebuggerUrl"], proxy=None) as socket:
+            socket.send(json.dumps({"id": 1, "method": "Network.enable"}))
+            socket.recv()
+            threading.Thread(target=listen, args=(socket,), daemon=True).start()
+            for count in range(1, 8):
+                backend.send(Request("Why?"), Watcher())
+                in_hand = time.perf_counter()
+                wait_for(lambda count=count: len(seen) == count)
+                delays.append(in_hand - seen[-1])
+    finally:
+        close_browser(settings)
+    flow = Sample([float(line) for line in bench.finish_stock(PEER, "nothing", "").split()[1:]])
+    ours = Sample(delays)
+    yield Row(
+        "Last frame to answer, after a bare DevTools listener",
+        ours,
+        f"an empty Prefect flow: {flow}",
+        f"{ours.median / flow.median:.2f}x",
+        "within 1x",
+        ours.median <= flow.median,
+    )

@@ -1,0 +1,169 @@
+"""Long lists, long queues, a long history, and doing nothing."""
+
+import sqlite3
+import time
+import uuid
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+
+import psutil
+from bench import ANSWER, Row, Sample, cpu_seconds, megabytes, timed, within
+
+from sortie.bridge.rehearsal import Answer
+from sortie.deployments.client import Client
+from sortie.deployments.registry import Deployment
+from sortie.settings import load_settings
+from support.command import wait_for
+
+HISTORY_RUNS = 20_000
+LIST_FIGURES = [
+    ("time per item", "s", 1.3),
+    ("resuming at item 999, per item", "s", 1.3),
+    ("memory", "MB", 1.5),
+]
+
+
+def idle(bench):
+    with bench.stock_serve("idle") as runner:
+        bench.settle()
+        ours = [psutil.Process(pid) for pid in bench.sortie.service.pids()]
+        stock = [psutil.Process(pid) for pid in (bench.stock_server_pid, runner.pid)]
+        busy = {"ours": [], "stock": []}
+        for _ in range(3):
+            before = cpu_seconds(ours), cpu_seconds(stock)
+            time.sleep(20)
+            busy["ours"].append((cpu_seconds(ours) - before[0]) / 20 * 100)
+            busy["stock"].append((cpu_seconds(stock) - before[1]) / 20 * 100)
+        peer = "stock server and `serve()`"
+        memory = [Sample([megabytes(processes)], "MB") for processes in (ours, stock)]
+    yield within("Idle service: memory", memory[0], peer, memory[1], 1.3)
+    yield within(
+        "Idle service: CPU", Sample(busy["ours"], "%"), peer, Sample(busy["stock"], "%"), 1.3
+    )
+
+
+def long_list(bench):
+    client = Client(load_settings(bench.sortie.home))
+    executor = [psutil.Process(bench.sortie.service.home.living("executor").pid)]
+
+    def measure(items):
+        """A limit strikes at the last item but one, and the run is resumed there."""
+        job = f'steps:\n  all: {{each: "range({items}) | list", ask: "Item {{{{ item }}}}"}}\n'
+        bench.folder.write("Runbooks/many.job.yaml", job)
+        bench.model.play([*["Done"] * (items - 2), Answer(fault="daily_limit"), "Done", "Done"])
+        bench.settle()
+        run_id, memory = bench.sortie.json("run", "many", "--detach")["id"], []
+
+        def wait_until(state):
+            while bench.sortie.state(run_id) != state:
+                memory.append(megabytes(executor))
+                time.sleep(0.2)
+
+        wait_until("waiting_limit")
+        first, *_, last = bench.model.received
+        bench.settle()
+        client.journal.accounts.lift_limits()
+        resumed = time.monotonic()
+        client.wake("waiting_limit")
+        wait_until("completed")
+        resuming = bench.model.received[-2].started - resumed
+        return (last.started - first.started) / (items - 2), resuming / items, max(memory)
+
+    few = list(zip(*(measure(100) for _ in range(3)), strict=True))
+    many = list(zip(*(measure(1000) for _ in range(2)), strict=True))
+    for position, (what, unit, times) in enumerate(LIST_FIGURES):
+        ours, peer = (Sample(list(figures[position]), unit) for figures in (many, few))
+        yield within(f"`each` over 1,000 items: {what}", ours, "over 100", peer, times)
+
+
+def long_queue(bench):
+    client = Client(load_settings(bench.sortie.home))
+    bench.model.play(lambda _: ANSWER)
+    began = time.monotonic()
+    run_ids = [client.start(Deployment("ask"), {"text": f"Run {n}"}) for n in range(200)]
+    wait_for(lambda: time.sleep(2) or not client.unfinished(), 900)
+    took = time.monotonic() - began
+    completed = sum(client.view(run_id).state == "completed" for run_id in run_ids)
+    overlaps = sum(b.started < a.ended for a, b in pairwise(bench.model.received))
+    logs = "".join(log.read_text("utf-8") for log in (bench.sortie.home / "logs").iterdir())
+    locks = logs.count("database is locked")
+    yield Row(
+        "200 runs queued at once",
+        f"{took:.0f} s",
+        "",
+        f"{completed} completed, {overlaps} overlaps, {locks} lock errors",
+        "all, none, none",
+        (completed, len(bench.model.received), overlaps, locks) == (200, 200, 0, 0),
+    )
+
+
+def long_history(bench):
+    sortie = bench.new_home("aged")
+    bench.model.play(lambda _: ANSWER)
+
+    def measure():
+        starts = []
+        for _ in range(3):
+            sortie("down")
+            starts += timed(lambda: sortie("up"), 1).values
+        time.sleep(3)
+        return {
+            "`sortie runs`": timed(lambda: sortie("runs"), 5),
+            "`sortie status`": timed(lambda: sortie("status"), 5),
+            "Start-up": Sample(starts),
+        }
+
+    try:
+        sortie("up")
+        empty = measure()
+        run_id = sortie.json("run", "one")["id"]
+        wait_for(lambda: sortie.api().post("/task_runs/count", {}))
+        sortie("down")
+        _clone_run(sortie.home, run_id)
+        aged = measure()
+        assert sortie.api().post("/flow_runs/count", {}) == HISTORY_RUNS + 1
+    finally:
+        sortie("down", "--force")
+    for what, sample in aged.items():
+        yield within(f"{what} with {HISTORY_RUNS:,} runs", sample, "empty home", empty[what], 1.5)
+
+
+def _clone_run(home, run_id):
+    """Copies one real run's rows in both databases, with new ids, back over a year."""
+    tables = {
+        home / "prefect" / "prefect.db": {
+            "flow_run": "id",
+            **dict.fromkeys(("flow_run_state", "task_run", "log", "artifact"), "flow_run_id"),
+        },
+        home / "journal.db": {
+            "runrecord": "id",
+            **dict.fromkeys(("steprecord", "send", "memo", "event"), "run_id"),
+        },
+    }
+    for file, owners in tables.items():
+        with closing(sqlite3.connect(file)) as database, database:
+            for table, owner in owners.items():
+                found = database.execute(f"SELECT * FROM {table} WHERE {owner} = ?", [run_id])
+                columns, rows = [column[0] for column in found.description], found.fetchall()
+                database.executemany(
+                    f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})",
+                    (
+                        [_cloned(*cell, copy) for cell in zip(columns, row, strict=True)]
+                        for copy in range(1, HISTORY_RUNS + 1)
+                        for row in rows
+                    ),
+                )
+
+
+def _cloned(column, value, copy):
+    age = timedelta(days=360) * copy / HISTORY_RUNS
+    if value is None or (column == "id" and isinstance(value, int)):
+        return None
+    if column in ("id", "run_id", "flow_run_id", "task_run_id", "state_id"):
+        return str(uuid.uuid5(uuid.UUID(value), str(copy)))
+    if column in ("started_at", "ended_at", "at"):
+        return value - age.total_seconds()
+    if column in ("created", "updated") or column.endswith(("start_time", "end_time", "timestamp")):
+        return f"{datetime.fromisoformat(value).replace(tzinfo=UTC) - age:%Y-%m-%d %H:%M:%S.%f}"
+    return value
