@@ -99,11 +99,19 @@ def _typed(key: str, written: str) -> Any:
     annotation = field.annotation if field else _entry_type(key)
     if annotation in (str, SecretStr) or get_origin(annotation) is Literal:
         return written
+    value = _as_toml(written)
+    return (
+        [value]
+        if get_origin(annotation) is list and not isinstance(value, list)
+        else cast("Any", value)
+    )
+
+
+def _as_toml(written: str) -> object:
     try:
-        value: Any = tomlkit.value(written).unwrap()
+        return tomlkit.value(written).unwrap()
     except TOMLKitError:
-        value = written
-    return [value] if get_origin(annotation) is list and type(value) is not list else value
+        return written
 
 
 def _entry_type(key: str) -> Any:
