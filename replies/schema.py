@@ -3,10 +3,12 @@
 jsonschema and its format checkers are slow to import, so they load on first use.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, cast
+from urllib.parse import quote
 
 from ..errors import InvalidInput
 from .values import identity, is_list, is_object, quoted
@@ -76,7 +78,23 @@ def _validator(schema: Any) -> Any:
         _dialect(schema), {"multipleOf": _multiple_of, "uniqueItems": _unique_items}
     )
     # Without a registry of its own, jsonschema downloads what a $ref names.
-    return exact(schema, registry=Registry[Any](), format_checker=library.FormatChecker())
+    return exact(schema, registry=Registry[Any](), format_checker=_formats())
+
+
+def _formats() -> Any:
+    from jsonschema import FormatChecker
+
+    formats = FormatChecker()
+    for iri, uri in (("iri", "uri"), ("iri-reference", "uri-reference")):
+        formats.checks(iri)(lambda value, uri=uri: formats.conforms(_as_uri(value), uri))
+    return formats
+
+
+def _as_uri(value: object) -> object:
+    """An IRI is a URI once its other letters are percent-encoded."""
+    if not isinstance(value, str):
+        return value
+    return re.sub("[\xa0-\ud7ff\ue000-\U0010ffff]+", lambda letters: quote(letters[0]), value)
 
 
 def _multiple_of(validator: Any, step: Any, value: Any, _schema: Any) -> Iterator[Exception]:

@@ -3,7 +3,7 @@ import pytest
 from sortie.errors import InvalidInput
 from sortie.replies.contract import Contract
 from sortie.replies.result import read_result
-from sortie.replies.schema import schema_problems
+from sortie.replies.schema import schema_problems, violations
 
 SCHEMA = {
     "$defs": {"day": {"type": "string", "format": "date"}},
@@ -29,6 +29,25 @@ def test_results_are_held_to_the_schema(reply, fault, dialect):
     assert schema_problems(SCHEMA | dialect) == []
     faults = read_result(reply, Contract(schema=SCHEMA | dialect)).faults
     assert fault in faults[0] if fault else not faults
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("date-time", "2027-03-11T09:00:00Z", "2027-03-11 9h"),
+        ("duration", "P3D", "3 days"),
+        ("hostname", "example.org", "-a-.org"),
+        ("idn-hostname", "bücher.example", "a..b"),
+        ("json-pointer", "/a/0", "a"),
+        ("uri", "https://example.org/a", "https://example.org/é"),
+        ("uri-template", "/a/{b}", "/a/{b"),
+        ("iri", "https://bücher.example/é", "/é"),
+        ("iri-reference", "/é", "é é"),
+    ],
+)
+def test_each_format_has_its_checker(name, right, wrong):
+    faults = [len(list(violations(value, {"format": name}))) for value in (right, 7, wrong)]
+    assert faults == [0, 0, 1]
 
 
 @pytest.mark.parametrize(
