@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -86,15 +87,15 @@ def _formats() -> Any:
 
     formats = FormatChecker()
     for iri, uri in (("iri", "uri"), ("iri-reference", "uri-reference")):
-        formats.checks(iri)(lambda value, uri=uri: formats.conforms(_as_uri(value), uri))
+        formats.checks(iri)(partial(_conforms_as_uri, formats, uri))
     return formats
 
 
-def _as_uri(value: object) -> object:
+def _conforms_as_uri(formats: Any, uri_format: str, value: object) -> bool:
     """An IRI is a URI once its other letters are percent-encoded."""
-    if not isinstance(value, str):
-        return value
-    return re.sub("[\xa0-\ud7ff\ue000-\U0010ffff]+", lambda letters: quote(letters[0]), value)
+    if isinstance(value, str):
+        value = re.sub("[\xa0-\ud7ff\ue000-\U0010ffff]+", lambda run: quote(run[0]), value)
+    return formats.conforms(value, uri_format)
 
 
 def _multiple_of(validator: Any, step: Any, value: Any, _schema: Any) -> Iterator[Exception]:
