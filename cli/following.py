@@ -1,8 +1,11 @@
 """Live progress of a run in the terminal, and the questions that it asks on the way."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from rich.live import Live
 from rich.spinner import Spinner
@@ -10,10 +13,12 @@ from rich.text import Text
 
 from ..deployments.client import Client, Progress
 from ..deployments.views import RunView
-from ..journal.tables import Approval, Event
 from . import console
 from .diffs import coloured
 from .reports import pause_line
+
+if TYPE_CHECKING:
+    from ..journal.tables import Approval, Event
 
 _STYLES = {"log": "dim", "note": "yellow", "resumed": "yellow", "output": "green"}
 

@@ -1,23 +1,28 @@
 """The one client of the service, for every face. It does not import Prefect."""
 
+from __future__ import annotations
+
 import time
 import uuid
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import CANCELLED, InvalidInput, ServiceError
-from ..journal import open_journal
-from ..journal.tables import Approval, Event
 from ..settings import Settings
 from ..tasks.presence import following
 from .api import Api, Json, NotFound, Unreachable
 from .registry import Deployment, project_tag, register
 from .service import Service
-from .views import FINAL_STATES, RunView, open_approval, state_of, view_of
+from .views import FINAL_STATES, RunView, open_approval, state_of, views_of
+
+if TYPE_CHECKING:
+    from ..journal import Journal
+    from ..journal.tables import Approval, Event
 
 _UNFINISHED = ["SCHEDULED", "PENDING", "RUNNING", "PAUSED", "CANCELLING", "CRASHED"]
 JOURNAL_POLL_SEC = 0.05
@@ -43,12 +48,18 @@ class Client:
         self.service = Service(settings.home)
         self.url = self.service.ensure_running(lambda: tell("Starting Sortie's service…"))
         self.api: Api = self.service.api(self.url)
-        self.journal = open_journal(settings.home)
         if differing := self.service.differing_settings(settings):
             tell(
                 f"The running service was started with other settings ({', '.join(differing)}) "
                 "and goes on using those. `sortie down` ends it, so that yours apply."
             )
+
+    @cached_property
+    def journal(self) -> Journal:
+        # Its libraries take as long to load as a short run takes, so the run starts first.
+        from ..journal import open_journal
+
+        return open_journal(self.settings.home)
 
     def start(
         self, deployment: Deployment, parameters: Mapping[str, Any], project: Path | None = None
@@ -79,19 +90,19 @@ class Client:
         return matches.pop()
 
     def view(self, run_id: str) -> RunView:
-        return self._view(self._flow_run(run_id))
+        return self._views([self._flow_run(run_id)])[0]
 
     def runs(self, project: Path | None = None, most: int = 20) -> list[RunView]:
         """Newest first, without the runs that schedules have put ready for later."""
-        return [self._view(run) for run in self._runs(_due("before_"), most, project)]
+        return self._views(self._runs(_due("before_"), most, project))
 
     def unfinished(self) -> list[RunView]:
         runs = self._runs({**_due("before_"), **_in_state(*_UNFINISHED)}, 1000)
-        return [self._view(run) for run in reversed(list(runs))]
+        return self._views(runs)[::-1]
 
     def coming(self, most: int) -> list[RunView]:
         runs = self._runs({**_due("after_"), **_in_state("SCHEDULED")}, most, order="ASC")
-        return [self._view(run) for run in runs]
+        return self._views(runs)
 
     def follow(
         self, run_id: str, after_event: int = 0, *, attend: bool = True
@@ -187,8 +198,8 @@ class Client:
                 f"There is no run {run_id}.", way_out="`sortie runs` lists the runs."
             ) from None
 
-    def _view(self, run: Json) -> RunView:
-        return view_of(run, self.journal, self.url)
+    def _views(self, runs: Iterable[Json]) -> list[RunView]:
+        return views_of(list(runs), self.journal, self.url)
 
     def _view_through_outage(self, run_id: str) -> RunView:
         """The service restarts a server that died, and a follower waits for that."""

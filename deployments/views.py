@@ -1,17 +1,23 @@
 """A run as commands report it: its state from Prefect, and what it did from the journal."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from ..clock import local
-from ..journal import Journal
-from ..journal.steps import decode_result
-from ..journal.tables import Approval
 from ..models import StepResult
 from ..tasks.pauses import PAUSES
 from .api import Json
 from .dashboard import run_page
 from .registry import kind_of
+
+if TYPE_CHECKING:
+    from ..journal import Journal
+    from ..journal.summaries import Summary
+    from ..journal.tables import Approval
 
 FINAL_STATES = ("completed", "failed", "cancelled", "skipped")
 _BY_NAME = {"Skipped": "skipped"} | {pause.name: pause.state for pause in PAUSES}
@@ -66,24 +72,26 @@ def state_of(run: Json) -> str:
     return _BY_NAME.get(run["state_name"]) or _BY_TYPE.get(run["state_type"], "running")
 
 
-def view_of(run: Json, journal: Journal, origin: str) -> RunView:
+def views_of(runs: Sequence[Json], journal: Journal, origin: str) -> list[RunView]:
+    summaries = journal.summaries.of([run["id"] for run in runs])
+    return [_view(run, summaries[run["id"]], open_approval(run, journal), origin) for run in runs]
+
+
+def _view(run: Json, summary: Summary, approval: Approval | None, origin: str) -> RunView:
     run_id, state, message = run["id"], state_of(run), run["state"]["message"]
     is_final = state in FINAL_STATES
     wakes = run["next_scheduled_start_time"] if run["state_type"] == "SCHEDULED" else None
-    approval = open_approval(run, journal)
-    notes = journal.events.distinct(run_id, "note")
     # A step that a retry reopened and then never reached is no part of the finished run.
-    steps = [s for s in journal.steps.of_run(run_id) if not (is_final and s.state == "scheduled")]
-    record = journal.runs.get(run_id)
+    steps = [s for s in summary.steps if not (is_final and s.state == "scheduled")]
     # A shared server is not told the details.
-    error = (record.error if record else "") or message or f"The run ended as {state}."
+    error = summary.error or message or f"The run ended as {state}."
     return RunView(
         id=run_id,
         name=run["parameters"].get("name") or kind_of(run),
         kind=kind_of(run),
         state=state,
-        messages_sent=journal.sends.messages(run_id),
-        outputs=list(dict.fromkeys(path for _, path in journal.events.distinct(run_id, "output"))),
+        messages_sent=summary.messages,
+        outputs=summary.outputs,
         error=error if is_final and state != "completed" else None,
         resume_at=_local_iso(wakes) if wakes else None,
         url=origin + run_page(run_id),
@@ -94,7 +102,9 @@ def view_of(run: Json, journal: Journal, origin: str) -> RunView:
         project=run["parameters"].get("project"),
         due_at=_local_iso(run["expected_start_time"] or run["created"]),
         waiting_for=approval.title if approval else message if wakes else None,
-        notes=[f"{step}: {text}" if len(steps) > 1 and step else text for step, text in notes],
+        notes=[
+            f"{step}: {text}" if len(steps) > 1 and step else text for step, text in summary.notes
+        ],
     )
 
 
@@ -106,6 +116,8 @@ def open_approval(run: Json, journal: Journal) -> Approval | None:
 
 def last_result(journal: Journal, run_id: str) -> StepResult | None:
     """The result of the last completed step at the run's top level."""
+    from ..journal.steps import decode_result
+
     done = [step for step in journal.steps.of_run(run_id) if step.state == "completed"]
     return decode_result(done[-1].result) if done else None
 

@@ -14,6 +14,7 @@ from .pruning import Pruning
 from .runs import Events, Runs
 from .sends import Sends
 from .steps import Steps
+from .summaries import Summaries
 
 
 class Journal:
@@ -28,6 +29,7 @@ class Journal:
         self.accounts = Accounts(engine, owner)
         self.approvals = Approvals(engine, owner)
         self.kept = Kept(engine, owner)
+        self.summaries = Summaries(engine, owner)
         self.pruning = Pruning(engine, owner)
 
 

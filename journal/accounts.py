@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from pydantic import TypeAdapter
-from sqlmodel import Session, update
+from sqlmodel import update
 
 from ..errors import LimitReached
 from ..models import Allowance
-from .database import Store
+from .store import Store
 from .tables import Account
 
 _ALLOWANCE = TypeAdapter(Allowance)
@@ -19,7 +19,7 @@ class Accounts(Store):
     def limit(self, backend: str) -> LimitReached | None:
         """The limit that still holds, if any."""
         account = self._get(backend)
-        if account.limit_until is None or account.limit_until <= time.time():
+        if account is None or account.limit_until is None or account.limit_until <= time.time():
             return None
         until = datetime.fromtimestamp(account.limit_until, UTC)
         return LimitReached(account.limit_cause, until=until)
@@ -38,7 +38,7 @@ class Accounts(Store):
     def allowance(self, backend: str) -> Allowance | None:
         """The latest figures, unless their day is over. `resets_at` is always set."""
         account = self._get(backend)
-        if not account.allowance or account.observed_at is None:
+        if account is None or not account.allowance or account.observed_at is None:
             return None
         allowance = _ALLOWANCE.validate_json(account.allowance)
         day = datetime.fromtimestamp(account.observed_at, UTC).date()
@@ -63,15 +63,11 @@ class Accounts(Store):
         text = _ALLOWANCE.dump_json(seen).decode()
         self._change(backend, allowance=text, observed_at=time.time())
 
-    def _get(self, backend: str) -> Account:
-        with self._session() as session:
-            return self._row(session, backend)
-
-    def _row(self, session: Session, backend: str) -> Account:
-        known = session.get(Account, (self._owner, backend))
-        return known or Account(owner=self._owner, backend=backend)
+    def _get(self, backend: str) -> Account | None:
+        return self._first(Account, owner=self._owner, backend=backend)
 
     def _change(self, backend: str, **values: object) -> None:
         with self._session() as session:
-            account = self._row(session, backend)
+            known = session.get(Account, (self._owner, backend))
+            account = known or Account(owner=self._owner, backend=backend)
             session.add(account.sqlmodel_update(values))

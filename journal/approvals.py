@@ -4,7 +4,7 @@ import time
 
 from sqlmodel import col, select, update
 
-from .database import Store
+from .store import Store
 from .tables import Approval
 
 

@@ -1,52 +1,17 @@
 """Opens the journal's database and brings it up to date."""
 
 import sqlite3
-from collections.abc import Generator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL, Engine, Executable, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
-from sqlmodel import Session
 
 from ..errors import InvalidInput, SortieError
 
 NEWEST_REVISION = "0001"
 MIGRATIONS = Path(__file__).parent / "migrations"
-
-
-class Store:
-    """The queries about one subject. Rows come back detached, as plain data."""
-
-    def __init__(self, engine: Engine, owner: str) -> None:
-        self._engine = engine
-        self._owner = owner
-
-    @contextmanager
-    def _session(self) -> Generator[Session]:
-        with Session(self._engine, expire_on_commit=False) as session, session.begin():
-            yield session
-
-    def _write(
-        self, statement: Executable, values: dict[str, Any], *, at_once: bool = True
-    ) -> None:
-        """One statement on a step's path, where a session would cost more than the write.
-
-        Without `at_once`, a power cut may lose it until a later write has gone to the disk.
-        """
-        with self._engine.connect() as connection:
-            relaxed = not at_once and connection.dialect.name == "sqlite"
-            if relaxed:
-                connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
-            try:
-                connection.execute(statement, values)
-                connection.commit()
-            finally:
-                if relaxed:
-                    connection.rollback()
-                    connection.exec_driver_sql("PRAGMA synchronous = FULL")
 
 
 def open_file(file: Path) -> Engine:

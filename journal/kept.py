@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from .. import exact_json
-from .database import Store
+from .store import Store
 from .tables import KeptValue
 
 

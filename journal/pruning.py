@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlmodel import col, delete, select
 
-from .database import Store
+from .store import Store
 from .tables import Approval, Event, KeptValue, Memo, RunRecord, Send, StepRecord
 
 # The schedules' own records are state, not history.

@@ -4,9 +4,9 @@ import time
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlmodel import col, func, insert, select, update
+from sqlmodel import col, func, select, update
 
-from .database import Store
+from .store import Store
 from .tables import Event, RunRecord
 
 Outcome = Literal["completed", "failed", "cancelled"]
@@ -16,8 +16,7 @@ EventKind = Literal["log", "note", "output", "resumed", "round", "reply", "actio
 
 class Runs(Store):
     def get(self, run_id: str) -> RunRecord | None:
-        with self._session() as session:
-            return session.get(RunRecord, run_id)
+        return self._first(RunRecord, id=run_id)
 
     def add(self, record: RunRecord) -> None:
         with self._session() as session:
@@ -51,7 +50,7 @@ class Runs(Store):
 class Events(Store):
     def add(self, run_id: str, step: str, kind: EventKind, text: str) -> None:
         values = {"run_id": run_id, "step": step, "kind": kind, "text": text, "at": time.time()}
-        self._write(insert(Event), values, at_once=False)
+        self._insert(Event, values, at_once=False)
 
     def after(self, run_id: str, event_id: int = 0) -> Sequence[Event]:
         query = select(Event).filter_by(run_id=run_id).where(col(Event.id) > event_id)
@@ -62,10 +61,3 @@ class Events(Store):
         query = select(func.count()).where(Event.run_id == run_id, Event.kind == kind)
         with self._session() as session:
             return session.exec(query.where(Event.at >= since)).one()
-
-    def distinct(self, run_id: str, kind: EventKind) -> list[tuple[str, str]]:
-        """Each step and text once, as a replay tells them again."""
-        query = select(Event.step, Event.text).filter_by(run_id=run_id, kind=kind)
-        with self._session() as session:
-            rows = session.exec(query.order_by(col(Event.id)))
-            return list(dict.fromkeys((step, text) for step, text in rows))

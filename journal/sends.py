@@ -5,22 +5,24 @@ from collections.abc import Sequence
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlmodel import col, delete, func, select, update
+from sqlalchemy import bindparam
+from sqlmodel import delete, func, select
 
 from ..models import Reply
-from .database import Store
+from .store import Store
 from .tables import Send, StepRecord
 
 _REPLY = TypeAdapter(Reply)
+_PARTIAL = select(Send.partial).filter_by(run_id=bindparam("run_id"), state="open")
 
 
 class Sends(Store):
     def add(self, send: Send) -> None:
-        with self._session() as session:
-            session.add(send)
+        """It reaches the disk with the change that says that the message is leaving."""
+        send.id = self._insert(Send, send.model_dump(exclude={"id"}), at_once=False)
 
     def change(self, send: Send, **values: Any) -> None:
-        self._write(update(Send).filter_by(id=send.id), values, at_once=set(values) != {"partial"})
+        self._update(Send, send.id, values, at_once=set(values) != {"partial"})
         send.sqlmodel_update(values)
 
     def discard(self, send: Send) -> None:
@@ -29,7 +31,8 @@ class Sends(Store):
             session.exec(delete(Send).filter_by(id=send.id))
 
     def of_turn(self, step: StepRecord, conversation: str, turn: int) -> Sequence[Send]:
-        return self._matching(
+        return self._find(
+            Send,
             run_id=step.run_id,
             step=step.key,
             attempt=step.attempt,
@@ -38,25 +41,19 @@ class Sends(Store):
         )
 
     def of_attempt(self, step: StepRecord) -> Sequence[Send]:
-        return self._matching(run_id=step.run_id, step=step.key, attempt=step.attempt)
+        return self._find(Send, run_id=step.run_id, step=step.key, attempt=step.attempt)
 
     def of_run(self, run_id: str) -> Sequence[Send]:
-        return self._matching(run_id=run_id)
+        return self._find(Send, run_id=run_id)
 
     def reply_under_way(self, run_id: str) -> str | None:
         """The text so far of the reply that this run is waiting for, if it is waiting."""
-        query = select(Send.partial).filter_by(run_id=run_id, state="open")
-        with self._session() as session:
-            return session.exec(query).first()
+        return next((partial for (partial,) in self._rows(_PARTIAL, run_id=run_id)), None)
 
     def messages(self, run_id: str) -> int:
         query = select(func.sum(Send.messages)).where(Send.run_id == run_id)
         with self._session() as session:
             return session.exec(query).one() or 0
-
-    def _matching(self, **values: Any) -> Sequence[Send]:
-        with self._session() as session:
-            return session.exec(select(Send).filter_by(**values).order_by(col(Send.id))).all()
 
 
 def encode_reply(reply: Reply) -> str:

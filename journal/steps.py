@@ -4,27 +4,28 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlmodel import col, insert, select, update
+from sqlmodel import col, update
 
 from .. import exact_json
 from ..models import StepResult
-from .database import Store
+from .store import Store
 from .tables import Memo, RunRecord, StepRecord
 
 
 class Steps(Store):
     def get(self, run_id: str, key: str) -> StepRecord | None:
-        with self._session() as session:
-            return session.exec(select(StepRecord).filter_by(run_id=run_id, key=key)).first()
+        return self._first(StepRecord, run_id=run_id, key=key)
 
     def of_run(self, run_id: str) -> Sequence[StepRecord]:
-        query = select(StepRecord).filter_by(run_id=run_id).order_by(col(StepRecord.id))
-        with self._session() as session:
-            return session.exec(query).all()
+        return self._find(StepRecord, run_id=run_id)
 
     def save(self, record: StepRecord) -> None:
-        with self._session() as session:
-            session.add(record)
+        # A replay treats a step that is running like one that has not begun.
+        values, at_once = record.model_dump(exclude={"id"}), record.state != "running"
+        if record.id is None:
+            record.id = self._insert(StepRecord, values, at_once=at_once)
+        else:
+            self._update(StepRecord, record.id, values, at_once=at_once)
 
     def reopen(self, run_id: str, redo: Iterable[str] = ()) -> None:
         """Begin a retry: what did not complete may run again, and `redo` starts anew."""
@@ -39,20 +40,19 @@ class Steps(Store):
                 update(RunRecord).filter_by(id=run_id).values(outcome="", error="", ended_at=None)
             )
 
-    def recall(self, step: StepRecord, name: str) -> Memo | None:
-        with self._session() as session:
-            return session.get(Memo, (step.run_id, step.key, step.attempt, name))
+    def recall(self, step: StepRecord, name: str) -> str | None:
+        """As JSON."""
+        memo = self._first(Memo, **_place(step, name))
+        return memo and memo.value
 
-    def remember(self, step: StepRecord, name: str, value: Any) -> Memo:
-        memo = Memo(
-            run_id=step.run_id,
-            step=step.key,
-            attempt=step.attempt,
-            name=name,
-            value=exact_json.dumps(value),
-        )
-        self._write(insert(Memo), memo.model_dump())
-        return memo
+    def remember(self, step: StepRecord, name: str, value: Any, *, at_once: bool = True) -> str:
+        text = exact_json.dumps(value)
+        self._insert(Memo, {**_place(step, name), "value": text}, at_once=at_once)
+        return text
+
+
+def _place(step: StepRecord, name: str) -> dict[str, Any]:
+    return {"run_id": step.run_id, "step": step.key, "attempt": step.attempt, "name": name}
 
 
 def encode_result(result: StepResult) -> str:

@@ -27,7 +27,7 @@ def alert_ending(run: Run, outcome: Outcome, error: str) -> None:
         where = f"It failed at: {', '.join(failed[:5])}. " if failed else ""
         _alert(run, "failed", f"{where}`sortie inspect {run.id[:8]}` says why.", error)
     elif outcome == "completed" and run.settings.notify.on_success:
-        saved = [path for _, path in run.journal.events.distinct(run.id, "output")]
+        saved = run.journal.summaries.of([run.id])[run.id].outputs
         _alert(
             run, "completed", f"Saved {', '.join(saved[:5])}." if saved else "All steps are done."
         )

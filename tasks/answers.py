@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ..errors import InvalidInput, SaveFailed
@@ -42,8 +42,9 @@ def report_reuse(step: Step, brief: Brief) -> str:
 
 def answered_at(step: Step) -> datetime:
     """When the attempt had its answer, however much later it is saved."""
-    now = datetime.now().astimezone().isoformat()
-    return datetime.fromisoformat(step.remember("answered-at", lambda: now))
+    sends = step.run.journal.sends.of_attempt(step.record)
+    ended = max(send.ended_at or 0 for send in sends if send.state == "answered")
+    return datetime.fromtimestamp(ended, UTC).astimezone()
 
 
 def show_sources(step: Step, brief: Brief, replies: Sequence[Reply]) -> tuple[list[Citation], str]:

@@ -46,7 +46,8 @@ def run_ask(step: Step, definition: Definition, scope: Scope) -> StepResult:
     prompt = frozen_prompt(step, definition, scope, "step_ask", wants_json=wants_json)
     chat = _chat(step, definition, scope)
     question = question_key(step, definition, scope, prompt, [turn.answer for turn in chat.history])
-    if kept := step.remember("fresh", lambda: fresh_value(step, definition, question)):
+    kept = step.remember("fresh", lambda: fresh_value(step, definition, question), at_once=False)
+    if kept:
         step.note("The answer to this prompt is still fresh, so nothing was sent.")
         text, data, reason = kept["text"], kept["data"], ""
         step.remember("reused turn", lambda: [prompt, text])
@@ -84,7 +85,7 @@ def frozen_prompt(
             step.note(note)
         return prompt_with(template, request, attached.inputs, definition.sources, **flags)
 
-    return step.remember("prompt", compose)
+    return step.remember("prompt", compose, at_once=False)
 
 
 def question_key(step: Step, definition: Definition, scope: Scope, *content: Any) -> str:

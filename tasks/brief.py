@@ -87,7 +87,7 @@ def freeze(
     if save and step.recall("brief") is None:
         check_output(step.run.project, save)
     frozen = step.remember(
-        "brief", lambda: _compose(step, name, kinds, values or {}, inputs, overrides)
+        "brief", lambda: _compose(step, name, kinds, values or {}, inputs, overrides), at_once=False
     )
     runbook = overrides.over(parse_runbook(*frozen["source"]))
     draft = Draft(runbook, frozen["request"], frozen["instructions"], frozen["schema"])

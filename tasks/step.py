@@ -31,16 +31,21 @@ class Step:
     def key(self) -> str:
         return self.record.key
 
-    def remember(self, name: str, compute: Callable[[], Any]) -> Any:
-        """Compute a JSON value once per attempt. Every replay gets the same value back."""
-        steps = self.run.journal.steps
-        memo = steps.recall(self.record, name) or steps.remember(self.record, name, compute())
-        return exact_json.loads(memo.value)
+    def remember(self, name: str, compute: Callable[[], Any], *, at_once: bool = True) -> Any:
+        """Compute a JSON value once per attempt. Every replay gets the same value back.
+
+        A value that only a message rests on needs no `at_once`: the record of that message
+        takes it to the disk.
+        """
+        steps, record = self.run.journal.steps, self.record
+        return exact_json.loads(
+            steps.recall(record, name) or steps.remember(record, name, compute(), at_once=at_once)
+        )
 
     def recall(self, name: str) -> Any:
         """What this attempt remembered under `name`, or None."""
         memo = self.run.journal.steps.recall(self.record, name)
-        return exact_json.loads(memo.value) if memo else None
+        return exact_json.loads(memo) if memo else None
 
     def log(self, message: str) -> None:
         """Progress, for the terminal and the run's log."""

@@ -57,6 +57,54 @@ def test_a_retry_opens_a_new_attempt_only_where_the_last_was_closed(journal):
     ]
 
 
+def test_summaries_of_more_runs_than_one_query_takes(journal):
+    run_ids = [f"run {number}" for number in range(501)]
+    for run_id in run_ids[::500]:
+        for step, kind, text in [
+            ("b", "note", "Late"),
+            ("b", "output", "b.json"),
+            ("a", "log", "Sending"),
+            ("a", "note", run_id),
+            ("a", "output", "b.json"),
+            ("b", "note", "Late"),
+        ]:
+            journal.events.add(run_id, step, kind, text)
+
+    found = journal.summaries.of(run_ids)
+
+    assert [(found[id_].notes, found[id_].outputs) for id_ in ("run 0", "run 1", "run 500")] == [
+        ([("b", "Late"), ("a", "run 0")], ["b.json"]),
+        ([], []),
+        ([("b", "Late"), ("a", "run 500")], ["b.json"]),
+    ]
+
+
+def test_only_what_a_replay_can_do_without_is_written_in_haste(journal):
+    statements = []
+    with journal.engine.connect() as connection:
+        connection.connection.driver_connection.set_trace_callback(statements.append)
+
+    def waits_for_the_disk(write, *arguments, **values):
+        statements.clear()
+        write(*arguments, **values)
+        levels = [each.split()[-1] for each in statements if "synchronous" in each]
+        assert "COMMIT" in statements
+        assert levels in ([], ["NORMAL", "FULL"])
+        return not levels
+
+    step = StepRecord(run_id="r", key="s", state="running")
+    send = Send(
+        run_id="r", step="s", attempt=1, conversation="c", turn=0, backend="b", started_at=0
+    )
+    assert not waits_for_the_disk(journal.steps.save, step)
+    assert not waits_for_the_disk(journal.sends.add, send)
+    assert waits_for_the_disk(journal.sends.change, send, messages=1)
+    assert not waits_for_the_disk(journal.sends.change, send, partial="So far")
+    assert waits_for_the_disk(journal.sends.change, send, state="answered", partial="")
+    assert waits_for_the_disk(journal.steps.remember, step, "script started", True)
+    assert waits_for_the_disk(journal.steps.save, step.sqlmodel_update({"state": "completed"}))
+
+
 def test_numbers_keep_their_digits():
     text = '{"price": 1.10, "id": 12345678901234567890.5}'
     stored = decode_result(encode_result(StepResult(data=exact_json.loads(text))))

@@ -1,0 +1,93 @@
+"""What the journal's stores share."""
+
+import sqlite3
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Engine, Executable, bindparam
+from sqlalchemy import Table as StoredTable
+from sqlmodel import Session
+
+from .tables import Table, metadata
+
+Record = TypeVar("Record", bound=Table)
+
+
+class Store:
+    """The queries about one subject. Rows come back detached, as plain data.
+
+    A session costs more than most statements, so what each step does goes past it, through
+    `_find`, `_insert` and `_update`. Without `at_once`, a power cut may lose such a write until a
+    later one has gone to the disk. A crash of the process loses neither.
+    """
+
+    def __init__(self, engine: Engine, owner: str) -> None:
+        self._engine = engine
+        self._owner = owner
+
+    @contextmanager
+    def _session(self) -> Generator[Session]:
+        with Session(self._engine, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    def _rows(self, query: Executable, **values: Any) -> Sequence[Sequence[Any]]:
+        with self._engine.connect() as connection:
+            return connection.execute(query, values).all()
+
+    def _find(self, table: type[Record], **values: Any) -> list[Record]:
+        """The rows with these values, in the order of their primary key."""
+        stored = _stored(table)
+        rows = self._rows(_selecting(stored, *values), **values)
+        return [table(**dict(zip(stored.c.keys(), row, strict=True))) for row in rows]
+
+    def _first(self, table: type[Record], **values: Any) -> Record | None:
+        return next(iter(self._find(table, **values)), None)
+
+    def _insert(self, table: type[Table], values: dict[str, Any], *, at_once: bool = True) -> Any:
+        """Gives the new row's id."""
+        with self._writing(at_once) as connection:
+            key = connection.execute(_inserting(_stored(table)), values).inserted_primary_key
+            return key and key[0]
+
+    def _update(
+        self, table: type[Table], row_id: Any, values: dict[str, Any], *, at_once: bool = True
+    ) -> None:
+        with self._writing(at_once) as connection:
+            connection.execute(_updating(_stored(table)), {**values, "row_id": row_id})
+
+    @contextmanager
+    def _writing(self, at_once: bool) -> Generator[Connection]:
+        with self._engine.connect() as connection:
+            driver = connection.connection.driver_connection
+            relaxed = driver if not at_once and isinstance(driver, sqlite3.Connection) else None
+            if relaxed:
+                relaxed.execute("PRAGMA synchronous = NORMAL")
+            try:
+                with connection.begin():
+                    yield connection
+            finally:
+                if relaxed:
+                    relaxed.execute("PRAGMA synchronous = FULL")
+
+
+def _stored(table: type[Table]) -> StoredTable:
+    return metadata.tables[table.__name__.lower()]
+
+
+# A statement that is used again finds its compiled form at once.
+@cache
+def _selecting(stored: StoredTable, *names: str) -> Executable:
+    matches = (stored.c[name] == bindparam(name) for name in names)
+    return stored.select().where(*matches).order_by(*stored.primary_key)
+
+
+@cache
+def _inserting(stored: StoredTable) -> Executable:
+    return stored.insert()
+
+
+@cache
+def _updating(stored: StoredTable) -> Executable:
+    return stored.update().where(stored.c.id == bindparam("row_id"))
