@@ -79,14 +79,17 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def children(folder: Path) -> list[Path]:
-    """What a folder holds, by name. A folder that is missing or unreadable holds nothing."""
-    return [folder / name for name in _names_in(folder)]
+def children(folder: Path, start: str = "") -> list[Path]:
+    """What a folder holds, by name. A folder that is missing or unreadable holds nothing.
+
+    With `start`, only what has a folded name that begins so.
+    """
+    return [folder / name for name in sorted(_names_in(folder)) if fold(name).startswith(start)]
 
 
 def _names_in(folder: Path) -> list[str]:
     try:
-        return sorted(os.listdir(folder))  # noqa: PTH208 (a Path for each name is slow)
+        return os.listdir(folder)  # noqa: PTH208 (a Path for each name is slow)
     except OSError:
         return []
 
@@ -97,7 +100,7 @@ def locate(root: Path, names: Sequence[str]) -> Path:
     for name in names:
         present, folded = _names_in(path), fold(name)
         alike = (other for other in present if fold(other) == folded)
-        path /= name if name in present else next(alike, name)
+        path /= name if name in present else min(alike, default=name)
     return path
 
 

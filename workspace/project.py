@@ -104,15 +104,19 @@ class Project:
         that order. A file name such as `weekly.chain.md` leaves no doubt.
         """
         kinds = (kind,) if isinstance(kind, str) else kind
-        entries = [entry for entry in self._all_entries() if not kinds or entry.kind in kinds]
         wanted = fold(name.strip().replace("\\", "/")).removeprefix("./")
-        matches = [entry for entry in entries if wanted in _spellings(entry)]
-        if matches:
+
+        def of_kind(start: str) -> list[Entry]:
+            return [entry for entry in self._all_entries(start) if not kinds or entry.kind in kinds]
+
+        # Every spelling ends in the start of the file's name.
+        alike = of_kind(wanted.rpartition("/")[2])
+        if matches := [entry for entry in alike if wanted in _spellings(entry)]:
             return min(matches, key=lambda entry: (entry.shared, _rank(entry.kind)))
         what = " or ".join(kinds) if kinds else "runbook, fetch, chain, job or script"
         raise InvalidInput(
             f"there is no {what} named `{name}` in {self.root}",
-            way_out=self._advice(wanted, entries),
+            way_out=self._advice(wanted, of_kind("")),
         )
 
     def for_reading(self, written: str) -> Path:
@@ -199,20 +203,21 @@ class Project:
             return "is protected by the setting protected_paths"
         return ""
 
-    def _all_entries(self) -> Iterator[Entry]:
-        yield from self._entries_under(self.root)
+    def _all_entries(self, start: str = "") -> Iterator[Entry]:
+        """Those whose folded file name begins with `start`."""
+        yield from self._entries_under(self.root, start)
         if self.library:
-            yield from self._entries_under(self.library)
+            yield from self._entries_under(self.library, start)
 
-    def _entries_under(self, base: Path) -> Iterator[Entry]:
+    def _entries_under(self, base: Path, start: str) -> Iterator[Entry]:
         shared = base != self.root
         for folder in (RUNBOOKS, _OLD_FETCH_FOLDER):
-            for path in children(locate(base, [folder])):
+            for path in children(locate(base, [folder]), start):
                 for kind, suffix in SUFFIXES.items():
                     if _is_named(path, suffix) and (folder == RUNBOOKS or kind == "fetch"):
                         name = path.name[: -len(suffix)]
                         yield Entry(kind, name, path, self.relative(path), shared)
-        for path in _scripts_in(locate(base, [SCRIPTS])):
+        for path in _scripts_in(locate(base, [SCRIPTS]), start):
             yield Entry("script", self.relative(path), path, self.relative(path), shared)
 
     def _advice(self, wanted: str, entries: list[Entry]) -> str:
@@ -259,12 +264,12 @@ def _is_named(path: Path, suffix: str | tuple[str, ...]) -> bool:
     return name.endswith(suffix) and not name.startswith((".", "~")) and is_file(path)
 
 
-def _scripts_in(folder: Path) -> Iterator[Path]:
+def _scripts_in(folder: Path, start: str) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [
             name for name in folders if name[0] != "." and name not in _NOT_SCRIPT_FOLDERS
         ]
-        paths = (Path(parent, name) for name in sorted(files))
+        paths = (Path(parent, name) for name in sorted(files) if fold(name).startswith(start))
         yield from (path for path in paths if _is_named(path, SCRIPT_SUFFIXES))
 
 
