@@ -5,11 +5,13 @@ import os
 import urllib.request
 from collections.abc import Callable
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
-from ..settings import Settings
 from .home import LOOPBACK, ServiceHome
+
+if TYPE_CHECKING:
+    from ..settings import Settings
 
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -87,9 +89,9 @@ def keep_loopback_direct() -> None:
     urllib.request.proxy_bypass = bypass_loopback
 
 
-def start_up_settings(settings: Settings) -> dict[str, str]:
+def start_up_settings(settings: "Settings") -> dict[str, str]:
     """What a running service does not read again. Hashed, because some of it holds keys."""
-    variables = {f"SORTIE_{key.upper()}" for key in Settings.model_fields if key != "home"}
+    variables = {f"SORTIE_{key.upper()}" for key in type(settings).model_fields if key != "home"}
     values = {
         name.upper(): value
         for name, value in os.environ.items()

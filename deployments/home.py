@@ -7,14 +7,16 @@ import sys
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import psutil
 from filelock import FileLock
 
 from ..errors import ServiceError
-from ..settings import load_settings
 from ..workspace.atomic import write_atomic
+
+if TYPE_CHECKING:
+    from ..settings import Settings
 
 Role = Literal["supervisor", "server", "executor"]
 ROLES: tuple[Role, ...] = ("supervisor", "server", "executor")
@@ -40,7 +42,15 @@ class ServiceHome:
         self.home = home
         self.folder = home / "service"
         self.stop_request = self.folder / "stop"
+        self.no_server_mark = self.folder / "no-server"
+        """Tells the supervisor, which reads no settings, that a shared server is used."""
         self.prefect = home / "prefect"
+
+    def settings(self) -> "Settings":
+        # Their libraries would double the supervisor's memory.
+        from ..settings import load_settings
+
+        return load_settings(self.home)
 
     def create(self) -> None:
         try:
@@ -62,7 +72,7 @@ class ServiceHome:
 
     def credentials_for(self, url: str) -> str:
         """Each server gets only its own password. `url` is without `/api`."""
-        settings = load_settings(self.home)
+        settings = self.settings()
         if f"{url}/api" == settings.prefect_api_url:
             return settings.prefect_api_auth.get_secret_value()
         return self.credentials if url == self.own_server_url() else ""
@@ -72,7 +82,7 @@ class ServiceHome:
         return f"http://{LOOPBACK}:{server.port}" if server else None
 
     def shared_server_url(self) -> str | None:
-        return load_settings(self.home).prefect_api_url.removesuffix("/api") or None
+        return self.settings().prefect_api_url.removesuffix("/api") or None
 
     @cached_property
     def tag(self) -> str:

@@ -14,7 +14,6 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from ..settings import load_settings
 from . import environment
 from .home import LOOPBACK, ROLES, Role, ServiceHome, own_card
 
@@ -52,7 +51,7 @@ def _serve(home: ServiceHome) -> None:
     earlier = home.last_card("server")
     executor = home.living("executor")
     # After a crash, come back where the executor is waiting.
-    listener = _listen(earlier.port if earlier and executor else load_settings().port)
+    listener = listen(earlier.port if earlier and executor else home.settings().port)
     port = listener.getsockname()[1]
     home.announce("server", replace(own_card(), port=port))
     environment.adopt(environment.server_variables(home, f"http://{LOOPBACK}:{port}"))
@@ -77,12 +76,15 @@ def _execute(home: ServiceHome) -> None:
     Executor(home, url).run()
 
 
-def _listen(port: int) -> socket.socket:
+def listen(port: int) -> socket.socket:
     """Listening from the first moment, so that two homes cannot pick the same port."""
     try:
-        return socket.create_server((LOOPBACK, port), backlog=512)
+        listener = socket.create_server((LOOPBACK, port), backlog=512)
     except OSError:
-        return socket.create_server((LOOPBACK, 0), backlog=512)
+        listener = socket.create_server((LOOPBACK, 0), backlog=512)
+    # asyncio does this only for sockets that it made. Without it, each answer's body waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 if __name__ == "__main__":

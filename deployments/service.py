@@ -90,6 +90,9 @@ class Service:
 
     def _start(self) -> subprocess.Popen[bytes]:
         home = self.home
+        home.no_server_mark.unlink(missing_ok=True)
+        if home.shared_server_url():
+            home.no_server_mark.touch()
         return start_detached(home.command("supervisor"), home.folder, home.log("supervisor"))
 
     def _finish_earlier_stop(self) -> None:

@@ -46,7 +46,7 @@ class _Child:
 def supervise(home: ServiceHome) -> None:
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda _number, _frame: home.stop_request.touch())
-    roles: list[Role] = ["executor"] if home.shared_server_url() else ["server", "executor"]
+    roles: list[Role] = ["executor"] if home.no_server_mark.exists() else ["server", "executor"]
     children = [_Child(home, role) for role in roles]
     while not home.told_to_stop():
         if not all(child.is_alive() or child.restart() for child in children):

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from sortie.bridge.rehearsal import Answer
+from sortie.deployments.launch import listen
 from support.command import wait_for
 
 
@@ -57,6 +58,20 @@ def test_one_service_through_a_double_start_a_taken_port_and_a_gentle_stop(
     of_run = {"flow_runs": {"id": {"any_": [run_id]}}}
     wait_for(lambda: sortie.api().post("/task_runs/count", of_run))
     assert len(model.received) == 1
+
+
+def test_the_servers_answers_do_not_wait_for_an_acknowledgement():
+    with listen(0) as listener, socket.create_connection(listener.getsockname()):
+        connection, _ = listener.accept()
+        with connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_the_supervisor_loads_no_large_library():
+    program = "import sys, sortie.deployments.launch, sortie.deployments.supervisor as s;"
+    command = [sys.executable, "-P", "-c", f"{program} print(*sys.modules)"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert {"psutil", "pydantic", "httpx", "sqlalchemy"}.intersection(loaded) == {"psutil"}
 
 
 def test_the_server_wants_the_password_and_a_csrf_token(sortie):
