@@ -13,5 +13,6 @@ if __name__ == "__main__":
         venv.create(ROOT / ".venv", with_pip=True)
     install = [PYTHON, "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", ".[test]"]
     # Much of a test's time is waiting, so three workers keep two cores busy.
-    test = [PYTHON, "-m", "pytest", *(sys.argv[1:] or ["-n", "3", "--dist", "loadfile"])]
+    side_by_side = ["-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
+    test = [PYTHON, "-m", "pytest", *(sys.argv[1:] or side_by_side)]
     sys.exit(subprocess.call(install, cwd=ROOT) or subprocess.call(test, cwd=ROOT))
