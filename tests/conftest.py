@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -11,6 +12,9 @@ from sortie.bridge.rehearsal import StandIn
 from sortie.deployments.client import Client
 from sortie.settings import parse_settings
 from support.command import ProjectFolder, Sortie, wait_for
+from support.deployed import Site
+from support.graph_server import GraphServer
+from support.receiver import receiver
 
 # Hundreds of commands would each compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -21,6 +25,12 @@ os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
 def pytest_addoption(parser):
     parser.addoption("--kill-rounds", type=int, default=4, help="rounds of the kill test")
     parser.addoption("--kill-seed", type=int, default=1, help="its seed")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that no worker is left alone with one at the end."""
+    longest = {"test_kill.py", "test_packaging.py", "test_several_machines.py"}
+    items.sort(key=lambda item: item.path.name not in longest)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -77,6 +87,25 @@ def own_sortie(tmp_path, shared_service, model, folder):
     yield sortie
     sortie.configure()
     sortie("down", "--force")
+
+
+@pytest.fixture
+def site(sortie, folder):
+    """The project as deployed, with the notifications about it. It is undeployed afterwards."""
+    with receiver() as (url, messages):
+        sortie.configure(notify={"urls": [url]})
+        site = Site(sortie, folder, messages)
+        yield site
+        site.close()
+
+
+@pytest.fixture
+def graph(tmp_path, monkeypatch):
+    if sys.platform != "linux":
+        pytest.skip("only on Linux can one process trust a certificate that the system does not")
+    with GraphServer(tmp_path) as server:
+        monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))
+        yield server
 
 
 def _leave_nothing_waiting(sortie):

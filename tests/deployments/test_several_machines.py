@@ -4,9 +4,11 @@ The shared server is the test session's own, which these homes know only by its 
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import threading
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,10 +17,14 @@ import pytest
 
 from sortie.bridge.rehearsal import Answer
 from support.command import Sortie, wait_for
+from support.manual import examples_of
 from support.postgres import postgres
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 SECRET = "a result that only its owner may read"
+with examples_of("several-machines.md") as page:
+    SETTINGS = tomllib.loads(page.take("prefect_api_url"))
+    WORKER_COMMANDS = [line.partition("prefect ")[2] for line in page.take("pool").splitlines()]
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +40,8 @@ def machine(sortie, model, folder, database_url, tmp_path):
     def machine(name, account):
         home = Sortie(tmp_path / name, model)
         home.folder = folder.root
-        home.configure(
-            prefect_api_url=sortie.api().url,
-            prefect_api_auth=sortie.service.home.credentials,
-            database_url=database_url,
-            account=account,
-        )
+        here = (sortie.api().url, sortie.service.home.credentials, database_url, account)
+        home.configure(**dict(zip(SETTINGS, here, strict=True)))
         made.append(home)
         return home
 
@@ -111,18 +113,20 @@ def test_a_run_whose_worker_died_is_finished_by_another(sortie, machine, model, 
     model.play(lambda sent: f"Answer to {sent.text}")
     api, variables = sortie.api(), sortie.json("env")
 
-    def prefect(*arguments, home=sortie):
+    shutil.copytree(EXAMPLES, folder.root, dirs_exist_ok=True)
+    *set_up, start_worker = WORKER_COMMANDS
+
+    def prefect(command, home=sortie):
         environment = home.environment | variables | {"PREFECT_WORKER_QUERY_SECONDS": "1"}
         return subprocess.Popen(
-            [sys.executable, "-m", "prefect", "--no-prompt", *map(str, arguments)],
+            [sys.executable, "-m", "prefect", "--no-prompt", *command.split()],
             cwd=folder.root,
             env=environment | {"PROJECT_FOLDER": str(folder.root), "PREFECT_HOME": str(tmp_path)},
             stdin=subprocess.DEVNULL,
         )
 
     def worker(name):
-        options = ["--pool", "sortie", "--type", "process", "--name", name]
-        return prefect("worker", "start", *options, home=machine(name, "robot"))
+        return prefect(start_worker, home=machine(name, "robot"))
 
     def kill(process):
         with suppress(psutil.NoSuchProcess):
@@ -132,11 +136,9 @@ def test_a_run_whose_worker_died_is_finished_by_another(sortie, machine, model, 
                     each.kill()
         process.wait()
 
+    assert [prefect(command).wait() for command in set_up] == [0, 0, 0]
     workers = [worker("one")]
     try:
-        assert prefect("automation", "create", "-f", EXAMPLES / "dead-worker.yaml").wait() == 0
-        wait_for(lambda: list(api.find("work_pools", {})))
-        assert prefect("deploy", "--all", "--prefect-file", EXAMPLES / "prefect.yaml").wait() == 0
         deployment = api.get("/deployments/name/job/nightly")["id"]
         run_id = api.post(f"/deployments/{deployment}/create_flow_run", {})["id"]
         wait_for(started.exists)

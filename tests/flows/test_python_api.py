@@ -1,16 +1,14 @@
-import re
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
 from sortie.bridge.rehearsal import Answer
 from sortie.errors import InvalidInput
 from support.command import fenced_json
+from support.manual import examples_of
 
-PAGE = Path(__file__).parents[2] / "docs" / "python.md"
 MEETINGS = [
     {"subject": subject, "start": "2027-03-11T09:00", "end": "2027-03-11T10:00", "organizer": "HR"}
     for subject in ("Budget", "Hiring")
@@ -19,7 +17,8 @@ MEETINGS = [
 
 def test_the_documented_flow_waits_out_a_limit_and_pays_for_each_answer_once(sortie, model, folder):
     sortie("new", "meetings", "--from", "meetings")
-    folder.write("briefs.py", re.search(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.S)[1])
+    with examples_of("python.md") as page:
+        folder.write("briefs.py", page.take("@flow"))
     answers = iter([fenced_json({"meetings": MEETINGS, "truncated": False}), "One", None, "Two"])
 
     def answer(_sent):

@@ -127,6 +127,14 @@ class Sortie:
     def json(self, *arguments, code=0, **more):
         return self(*arguments, "--json", code=code, **more).json
 
+    def through_approvals(self, *arguments):
+        """Runs a command, and says yes to all that its run asks. Gives the completed run."""
+        run = self.json(*arguments, code=None)
+        while run.get("state") == "waiting_approval":
+            run = self.json("approve", run["id"], code=None)
+        assert run.get("state") == "completed", run["error"]
+        return run
+
     def api(self):
         return self.service.api(self.service.ensure_running())
 

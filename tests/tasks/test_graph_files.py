@@ -1,9 +1,7 @@
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-import yaml
 from jsonschema import Draft202012Validator
 
 from sortie.errors import InvalidFile
@@ -14,7 +12,6 @@ from sortie.tasks.graph_files import graph_problems, load_graph
 from sortie.workspace.project import Project
 
 DOCS = Path(__file__).parents[2] / "docs"
-RECIPES = re.findall(r"(?s)```yaml\n(.*?)```", (DOCS / "jobs.md").read_text(encoding="utf-8"))
 
 
 @pytest.fixture
@@ -38,22 +35,11 @@ def problems(project, folder):
     return of
 
 
-@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.split("\n")[1][:30])
-def test_the_jobs_in_the_manual_are_valid(problems, recipe):
-    assert problems(recipe, **({"topic": "x"} if "topic:" in recipe else {})) == []
-    Draft202012Validator(job_schema()).validate(yaml.safe_load(recipe))
-
-
 def test_the_manual_names_every_kind_and_key():
     manual = (DOCS / "jobs.md").read_text(encoding="utf-8")
     schema = job_schema()
     keys = {*KINDS, *schema["properties"], *schema["$defs"]["Step"]["properties"]}
     assert {key for key in keys if f"`{key}" not in manual} == set()
-
-
-def test_the_chain_in_the_manual_is_valid(problems):
-    chain = re.search(r"(?s)```markdown\n(.*?)```", (DOCS / "chains.md").read_text("utf-8"))[1]
-    assert problems(chain, "it.chain.md") == []
 
 
 @pytest.mark.parametrize("step", [{"ask": "x", "sheet": "y"}, {"needs": []}, {"write": "x.md"}])
