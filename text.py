@@ -1,8 +1,9 @@
 """Bytes to text, for files as people save them."""
 
 import codecs
-from contextlib import suppress
 from dataclasses import dataclass
+
+from bs4.dammit import UnicodeDammit
 
 from .errors import InvalidFile, Problem
 
@@ -20,17 +21,8 @@ class Decoded:
 def decode(content: bytes, file: str) -> Decoded:
     if content in (b"", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return Decoded("", _ENCODINGS[0])
-    text, encoding = _with_encoding(content)
+    found = UnicodeDammit(content, user_encodings=_ENCODINGS)
+    text, encoding = found.unicode_markup, found.original_encoding or ""
     if text is None or "\0" in text or not encoding.startswith(("utf-", *_ENCODINGS)):
         raise InvalidFile([Problem(file, 1, "this is not a text file", "Save it as UTF-8 text.")])
     return Decoded(text.replace("\r\n", "\n").replace("\r", "\n"), encoding)
-
-
-def _with_encoding(content: bytes) -> tuple[str | None, str]:
-    with suppress(UnicodeDecodeError):
-        return content.decode("utf-8-sig"), "utf-8"
-    # Most files never get here, so most commands are spared this import.
-    from bs4.dammit import UnicodeDammit
-
-    found = UnicodeDammit(content, user_encodings=_ENCODINGS)
-    return found.unicode_markup, found.original_encoding or ""
