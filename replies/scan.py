@@ -36,14 +36,14 @@ _STARTS_LIKE_JSON = re.compile(
     r"""|\[\s*+(?:["'{\[\]]|/[/*]|(?:-?\d[\d.eE+-]*+|true|false|null)\s*+(?:[,\]]|\Z)|\Z)"""
 )
 _TOKEN = re.compile(
-    r'(?P<string>"(?:[^"\\]++|\\.)*+"?)'
+    r'(?P<string>"(?>(?:[^"\\]++|\\.)*)"?)'
     r"|(?P<comment>(?<!:)//[^\n]*|/\*.*?(?:\*/|\Z))"
     rf"|(?P<marker>{_LOOSE_MARKER})"
     r"|(?P<fence>```|~~~)|(?P<space>\s+)|[\w.+-]+|.",
     re.DOTALL,
 )
 _GOES_ON = re.compile(r'\s*+(?:[\]}]|,\s*+(?:[{\[]|"[^"\n]*+"\s*+:|\.\.\.|…|```|\Z))')
-_ENDS_LINE = re.compile(rf"(?:[ \t\r.]|{_LOOSE_MARKER}|{_FOOTNOTE}){{0,40}}+(?:\n|```|\Z)")
+_ENDS_LINE = re.compile(rf"(?>(?:[ \t\r.]|{_LOOSE_MARKER}|{_FOOTNOTE}){{0,40}})(?:\n|```|\Z)")
 _CONTROL = re.compile(r"\\.|[\t\n\r]", re.DOTALL)
 _ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r"}
 _SURROGATE = re.compile(r"[\ud800-\udfff]")

@@ -18,7 +18,7 @@ MAX_FILLED_CHARS = 10_000_000
 _MAX_WARNINGS = 20
 
 _BRACES = re.compile(r"\{\{\s*+([A-Za-z][^{}\n]{0,200}+)\s*+\}\}")
-_NAME_AND_OFFSET = re.compile(r"(\w++(?:-[A-Za-z]\w*+)*+)\s*+(?:([+-])\s*+([0-9]++)\s*+d)?\s*+")
+_NAME_AND_OFFSET = re.compile(r"(\w++(?>(?:-[A-Za-z]\w*+)*))\s*+(?:([+-])\s*+([0-9]++)\s*+d)?\s*+")
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ _BRACED = (
 _PAGES = (".html", ".htm", ".vue", ".svelte")
 _PROSE = (".md", ".txt")
 _STRING_OR_COMMENT = re.compile(
-    r'"(?:[^"\\\n]++|\\.)*+"?|\'(?:[^\'\\\n]++|\\.){0,50}+\'|(?<![:\\])//[^\n]*|\\[{}]'
+    r'"(?>(?:[^"\\\n]++|\\.)*)"?|\'(?>(?:[^\'\\\n]++|\\.){0,50})\'|(?<![:\\])//[^\n]*|\\[{}]'
 )
 _STAND_IN = re.compile(
-    r"(?:#|//|/\*|\{/\*|<!--|--)[ .…(\[]*+(?:the |keep )?+(?:"
+    r"(?:#|//|/\*|\{/\*|<!--|--)[ .…(\[]*+(?>(?:the |keep )?)(?:"
     r"(?:rest|remainder) of (?:the |your )?(?:code|file|function|class|method|implementation)"
     r"[ .…)\]]*+(?:$|\*/|-->|here|goes|remains|stays|is unchanged|unchanged|as before)"
     r"|(?:existing|previous|remaining|other|original|unchanged) (?:code|methods|functions|content)"

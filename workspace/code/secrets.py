@@ -22,9 +22,9 @@ _PLAIN_WORD_IS_A_VALUE = (".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties
 _SHAPES = [
     (
         ("private key",),
-        rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----{_KEY_GAP}{{0,99}}+"
-        rf"(?P<value>[A-Za-z0-9+/=]{{16,}}+(?:{_KEY_GAP}{{1,99}}+[A-Za-z0-9+/=]{{16,}}+)*+"
-        rf"(?:{_KEY_GAP}{{1,99}}+[A-Za-z0-9+/=]++(?={_KEY_GAP}{{1,99}}END ))?)",
+        rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----(?>{_KEY_GAP}{{0,99}})"
+        rf"(?P<value>[A-Za-z0-9+/=]{{16,}}+(?>(?:(?>{_KEY_GAP}{{1,99}})[A-Za-z0-9+/=]{{16,}}+)*)"
+        rf"(?:(?>{_KEY_GAP}{{1,99}})[A-Za-z0-9+/=]++(?={_KEY_GAP}{{1,99}}END ))?)",
     ),
     (
         ("",),
@@ -62,7 +62,7 @@ _ASSIGNED = re.compile(
     rf"(?i){_NAME}\\?[\"']?\]?(?: ?: ?[\w.]{{1,20}}(?= =))?"
     r"(?P<sign>[ \t]{0,40}+(?:=>|:=|={1,3}|:)[ \t]{0,40}+)"
     r"(?:(?:[bru@\\]|\w{1,20}\((?<=Str\())?(?P<quote>[\"'`])"
-    r"(?P<quoted>(?:\\[^\n\"]|\\\"(?![,}])|(?!(?P=quote))[^\n\\])*+)"
+    r"(?P<quoted>(?>(?:\\[^\n\"]|\\\"(?![,}])|(?!(?P=quote))[^\n\\])*))"
     r"|(?P<bare>[^\s\"'`,;()\[\]]++)(?P<call>[(\[\"'])?)"
 )
 _STANDS_FOR_ONE = re.compile(

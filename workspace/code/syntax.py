@@ -18,8 +18,8 @@ _Fault = tuple[int, str] | None
 
 _DEEPEST_YAML = 200
 _JSON_WITH_COMMENTS = re.compile(r"(?:\.jsonc|(?:^|/)(?:[tj]sconfig|\.|appsettings).*\.json)$")
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//.*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?")
+_STRING = r'("(?>(?:[^"\\\n]|\\.)*)"?)'
+_COMMENT = re.compile(rf"{_STRING}|//.*|/\*(?>(?:[^*]|\*(?!/))*)(?:\*/)?")
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
 
 

@@ -23,7 +23,7 @@ _CODE = re.compile(rf"\.(?:{_SUFFIXES.replace(' ', '|')})$")
 _LEFT_OUT = frozenset(_LEFT_OUT_FOLDERS.split())
 _GENERATED = re.compile(r"(?:\.min\.(?:js|css)|[.-]lock\.(?:json|ya?ml)|shrinkwrap\.json)$")
 _DATA_WRAPPER = re.compile(
-    r"(?:\s*+//.*+)*+\s*+(?:export default|(?:(?:export )?(?:var|let|const) )?[\w.$]++ ?=)"
+    r"(?>(?:\s*+//.*+)*)\s*+(?:export default|(?:(?:export )?(?:var|let|const) )?[\w.$]++ ?=)"
     r"\s*+(?=[\[{])"
 )
 

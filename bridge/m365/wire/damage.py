@@ -29,7 +29,7 @@ _FILTERS = [
     ]
 ]
 _OPENERS = "[<\ue200"
-_LABELS = re.compile(rf"(?:{_LABEL})++")
+_LABELS = re.compile(rf"(?>(?:{_LABEL})+)")
 _TARGETS = re.compile(r"\[[^\[\]\n]{1,200}\][:(]|<script")
 _ESCAPES = ("&lt;", "&gt;", "\\]:")
 # What the filter leaves of `[int]::`, `<script src="a.js">` and `[int]::Parse(s)`.
