@@ -1,5 +1,6 @@
 """Installs Sortie and its test tools into .venv, and runs the tests. Arguments go to pytest."""
 
+import shutil
 import subprocess
 import sys
 import venv
@@ -11,7 +12,10 @@ PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if sys.platform == "win32" else 
 if __name__ == "__main__":
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True)
-    install = [PYTHON, "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", ".[test]"]
+    # Where .venv has uv, it saves the half minute that pip takes to find nothing to do.
+    has_uv = shutil.which("uv", path=PYTHON.parent)
+    installer = ["uv", "--native-tls", "pip"] if has_uv else ["pip"]
+    install = [PYTHON, "-m", *installer, "install", "-q", "-c", "constraints.txt", "-e", ".[test]"]
     # Much of a test's time is waiting, so three workers keep two cores busy.
     side_by_side = ["-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
     test = [PYTHON, "-m", "pytest", *(sys.argv[1:] or side_by_side)]

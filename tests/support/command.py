@@ -16,11 +16,13 @@ from support.browser import m365_table
 from support.forked import CAN_FORK, run_forked
 
 
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
+def wait_for(condition, seconds=120, *, longest_pause=1):
+    """Ever less often, since asking the server without pause would take half a core."""
+    began = time.monotonic()
     while not (found := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < seconds, "the condition never came true"
+        time.sleep(min(0.05 + waited / 10, longest_pause))
     return found
 
 

@@ -88,7 +88,10 @@ def play_round(sortie, model, scenario: Scenario, victim: str, rng: random.Rando
     run_id = sortie.json(*scenario.command, "--detach")["id"]
     processes = [psutil.Process(sortie.service.home.living(role).pid) for role in VICTIMS[victim]]
     released.set()
-    wait_for(lambda: len(model.received) + len(scenario.tally.read_text().split()) >= after)
+    wait_for(
+        lambda: len(model.received) + len(scenario.tally.read_text().split()) >= after,
+        longest_pause=0.05,
+    )
     time.sleep(delay)
     answered = {send.prompt for send in journal.sends.of_run(run_id) if send.state == "answered"}
     for process in processes:
