@@ -29,18 +29,16 @@ def idle(bench):
         bench.settle()
         ours = [psutil.Process(pid) for pid in bench.sortie.service.pids()]
         stock = [psutil.Process(pid) for pid in (bench.stock_server_pid, runner.pid)]
-        busy = {"ours": [], "stock": []}
+        sides = (ours, stock)
+        busy, memory = [Sample([], "%") for _ in sides], [Sample([], "MB") for _ in sides]
         for _ in range(3):
-            before = cpu_seconds(ours), cpu_seconds(stock)
+            before = list(map(cpu_seconds, sides))
             time.sleep(20)
-            busy["ours"].append((cpu_seconds(ours) - before[0]) / 20 * 100)
-            busy["stock"].append((cpu_seconds(stock) - before[1]) / 20 * 100)
-        peer = "stock server and `serve()`"
-        memory = [Sample([megabytes(processes)], "MB") for processes in (ours, stock)]
-    yield within("Idle service: memory", memory[0], peer, memory[1], 1.3)
-    yield within(
-        "Idle service: CPU", Sample(busy["ours"], "%"), peer, Sample(busy["stock"], "%"), 1.3
-    )
+            for side, processes in enumerate(sides):
+                busy[side].values.append((cpu_seconds(processes) - before[side]) / 20 * 100)
+                memory[side].values.append(megabytes(processes))
+    for what, (own, peer) in (("memory", memory), ("CPU", busy)):
+        yield within(f"Idle service: {what}", own, "stock server and `serve()`", peer, 1.3)
 
 
 def long_list(bench):
