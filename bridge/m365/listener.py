@@ -25,6 +25,11 @@ Tap = Callable[[Direction, str], None]
 _LOOK_EVERY = 2 * POLL
 _LONGEST_NOTICE = 300
 _OPENING = 200
+_FENCE = re.compile(r"^ {0,3}(?:```|~~~)", re.M)
+
+NO_VERDICT = (
+    "Only the page showed this reply, and there a refusal or half an answer looks the same."
+)
 
 
 class Lost(NoAnswer):
@@ -211,6 +216,8 @@ class Listener:
         self._check_for_notice(text)
         if fresh := [banner for banner in view.banners if banner not in self._old_banners]:
             raise self._no_answer(view, f'Copilot\'s page reports: "{fresh[0][:_LONGEST_NOTICE]}"')
+        # The service's own notices hold no code block, and a reply that broke off leaves one open.
+        fences = len(_FENCE.findall(text))
         doubts = {
             "The answer was read off the page, which loses formatting and can drop lines.": (
                 not shown.raw
@@ -222,6 +229,7 @@ class Listener:
             "The page never showed that the answer was finished.": not shown.copy,
             "The page does not show which message this answers.": shown.question is None,
             "Copilot's connection never said that the answer was finished.": self.reader.progress,
+            NO_VERDICT: not fences or fences % 2,
         }
         notes = tuple(note for note, holds in doubts.items() if holds)
         return Reply(text, uncertain=bool(notes), notes=notes, route="page")

@@ -14,7 +14,7 @@ from ..backend import Exchange, Request
 from ..rebuild import with_history
 from . import composer, controls
 from .devtools import BrowserLost
-from .listener import Listener, Lost, Pending, Tap, letters
+from .listener import NO_VERDICT, Listener, Lost, Pending, Tap, letters
 from .notebook import Chat, Notebook, digest
 from .page import Page
 from .tabs import Tabs, editor_ready
@@ -77,7 +77,8 @@ class Sending:
         reply = listener.reply()
         # On the page, only the work before it tells a report from a plan.
         may_be_plan = self._request.options.agent == "researcher" and not listener.saw_agent_work
-        if reply.uncertain or may_be_plan:
+        # That one doubt holds for all prose on the page, so it is passed on rather than paid for.
+        if {*reply.notes} - {NO_VERDICT} or may_be_plan:
             return None
         self._used, self._notes = pending["number_in_chat"], pending["notes"]
         return self._finish(reply)

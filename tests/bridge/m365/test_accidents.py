@@ -161,7 +161,9 @@ def held(answer):
 
 
 def test_the_reply_in_flight_is_recovered_after_a_kill(copilot, hub, start_sender):
-    text = "```json\n" + '{"row": 1}\n' * 20 + "```"
+    # On the page, prose cannot be told from a refusal.
+    is_prose = hub == "streamhub"
+    text = "Das geht nicht. " * 15 if is_prose else "```json\n" + '{"row": 1}\n' * 20 + "```"
     script, release = held(Answer(text, pace=0.1))
     chat = copilot(script, hub=hub)
     sender, request = start_sender(chat)
@@ -173,7 +175,7 @@ def test_the_reply_in_flight_is_recovered_after_a_kill(copilot, hub, start_sende
         assert chat.backend.recover(other, chat.witness) is None
     for _ in ("while it is written", "after its end"):
         reply = chat.backend.recover(request, chat.witness)
-        assert (reply.text, reply.uncertain, reply.handle) == (text, False, request.handle)
+        assert (reply.text, reply.uncertain, reply.handle) == (text, is_prose, request.handle)
     assert (len(chat.received), chat.witness.left) == (1, [])
 
 

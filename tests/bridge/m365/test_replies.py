@@ -136,13 +136,15 @@ def test_repeated_disengagement_brings_a_rest(copilot):
 
 
 def test_without_frames_the_page_is_read(copilot, hub):
-    answers = [Answer(text, quirks=("no_frames",)) for text in (TEXT, "Two", "Two")]
+    refusal = "Das geht gerade leider nicht."
+    answers = [Answer(text, quirks=("no_frames",)) for text in (TEXT, refusal, refusal, TEXT[:-9])]
     chat = copilot(*answers, hub=hub, mounted_turns=1)
     reply = None
     for answer in answers:
         reply = chat.ask(after=reply)
-        assert (reply.text, reply.route, reply.uncertain) == (answer.text, "page", False)
-    assert chat.received[-1].turn == 3
+        assert (reply.text, reply.route) == (answer.text, "page")
+        assert reply.uncertain is (answer.text != TEXT)
+    assert chat.received[-1].turn == 4
 
 
 def test_text_read_off_the_page_is_uncertain(copilot):
