@@ -96,6 +96,9 @@ def test_markers_go_and_sources_are_kept(turn):
     [
         ('```json\n["<File>a.docx</File>"]\n```', '```json\n["a.docx"]\n```'),
         ("```xml\n<File>a</File>\n```\n<File>b</File>", "```xml\n<File>a</File>\n```\nb"),
+        ("````text\nACTION write a.xml\n<File>a</File>\n````",) * 2,
+        ("```\n\nedit `My App.tsx:3-4`\n<Person>a</Person>\n```",) * 2,
+        ("```\nACTION write a.md\n<File>a</File>\n```", "```\nACTION write a.md\na\n```"),
         ("List<Person> people", "List<Person> people"),
     ],
 )
