@@ -148,11 +148,13 @@ class _Fetch:
     def _get(self, url: httpx.URL, cookies: httpx.Cookies) -> tuple[httpx.Response, bytes]:
         targets = self._targets(url)
         named = httpx.Request("GET", url, headers=_HEADERS, cookies=cookies)
+        # httpx would hold a proxy's own certificate against this name too.
+        tls = {} if targets == [url] else {"sni_hostname": url.raw_host.decode()}
         with network.client_for(str(url)) as client:
             while True:
                 left = self._time_left()
                 limits = httpx.Timeout(left, connect=left / min(len(targets), 4))
-                extensions = {"sni_hostname": url.raw_host.decode(), "timeout": limits.as_dict()}
+                extensions = {**tls, "timeout": limits.as_dict()}
                 request = httpx.Request(
                     "GET", targets.pop(0), headers=named.headers, extensions=extensions
                 )
@@ -174,7 +176,9 @@ class _Fetch:
             self._time_left()
             body += unpacker.decompress(chunk, MAX_BYTES + 1 - len(body)) if packed else chunk
             if len(body) > MAX_BYTES or unpacker.eof:
-                break
+                return bytes(body)
+        if packed:
+            raise SortieError("the page broke off before its end")
         return bytes(body)
 
     def _time_left(self) -> float:

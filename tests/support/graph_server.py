@@ -30,15 +30,15 @@ PERMISSIONS = {
 }
 
 
-def _self_signed(folder):
+def self_signed(folder, host=SIGN_IN_HOST):
     key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string(f"CN={SIGN_IN_HOST}")
-    hosts = [x509.DNSName(SIGN_IN_HOST), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]
+    name = x509.Name.from_rfc4514_string(f"CN={host}")
+    hosts = [x509.DNSName(host), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]
     now, day = datetime.now(UTC), timedelta(days=1)
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
     certificate = builder.add_extension(x509.SubjectAlternativeName(hosts), critical=False)
     pem = serialization.Encoding.PEM
-    path = folder / "sign-in.pem"
+    path = folder / f"{host}.pem"
     path.write_bytes(
         certificate.sign(key, hashes.SHA256()).public_bytes(pem)
         + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
@@ -55,7 +55,7 @@ class GraphServer(contextlib.ExitStack):
 
     def __init__(self, folder):
         super().__init__()
-        self.certificate = _self_signed(folder)
+        self.certificate = self_signed(folder)
         self.user = "first"
         self.token_error = None
         """What the token endpoint answers instead of a token."""

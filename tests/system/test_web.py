@@ -1,5 +1,6 @@
 import gzip
 import os
+import ssl
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,6 +10,8 @@ import pytest
 
 from sortie.errors import SortieError
 from sortie.system.web import MAX_BYTES, fetch_page, html_text, is_public_address, is_public_host
+from support.graph_server import self_signed
+from support.serving import serving
 
 HTML = {"Content-Type": "text/html"}
 
@@ -129,6 +132,39 @@ def test_the_address_that_was_checked_is_the_one_connected_to(site, monkeypatch)
     assert (page.text, site.seen) == ("Hello", [("/", host, None)])
 
 
+@pytest.fixture
+def over_tls(site, tmp_path, monkeypatch):
+    """Starts a server with a trusted certificate for this host, and gives its port."""
+
+    def serve(host):
+        certificate, tls = self_signed(tmp_path, host), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(certificate)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        return serving(lambda call: call.reply(200, "text/html", b"<p>Hello"), tls)
+
+    return serve
+
+
+def test_a_certificate_is_held_against_the_name_and_not_the_address(over_tls, monkeypatch):
+    def text_at(host):
+        here = {"resolve": lambda _: ["127.0.0.1"], "allow": "127.0.0.1".__eq__}
+        return fetch_page(f"https://{host}:{port}/", 9, **here).text
+
+    with over_tls("news.test") as port:
+        assert text_at("news.test") == "Hello"
+        with pytest.raises(SortieError, match="mismatch"):
+            text_at("other.test")
+        monkeypatch.delenv("SSL_CERT_FILE")
+        with pytest.raises(SortieError, match="certificate verify failed"):
+            text_at("news.test")
+
+
+def test_a_proxy_shows_a_certificate_of_its_own(over_tls, monkeypatch):
+    with over_tls("proxy.test") as port:
+        monkeypatch.setenv("http_proxy", f"https://127.0.0.1:{port}")
+        assert fetch().text == "Hello"
+
+
 def test_a_huge_page_is_cut_at_the_limit(proxy):
     headers = {"Content-Type": "text/plain", "Content-Encoding": "gzip"}
     proxy.pages["/"] = (200, headers, gzip.compress("aé".encode() * MAX_BYTES))
@@ -145,6 +181,7 @@ def test_a_huge_page_is_cut_at_the_limit(proxy):
         ((200, {"Content-Type": "image/png"}, b"x"), "not text"),
         ((200, HTML, b"<script>app()</script>"), "no text"),
         ((200, HTML | {"Content-Encoding": "gzip"}, b"plain"), "could not be fetched"),
+        ((200, HTML | {"Content-Encoding": "gzip"}, gzip.compress(b"<p>Half")[:-9]), "broke off"),
         ((302, {"Location": "ftp://news.test/"}, b""), "only http"),
     ],
 )
