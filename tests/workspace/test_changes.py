@@ -2,6 +2,7 @@ import random
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -59,6 +60,18 @@ def test_a_later_edit_is_discarded_only_by_force(root, changes):
         changes.undo()
     assert (root / "b").read_bytes() == b"person"
     assert changes.undo(force=True).restored == ["b"]
+
+
+def test_a_file_that_was_held_open_at_the_first_try_can_be_put_back(root, changes, monkeypatch):
+    def held_open(_):
+        raise PermissionError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", held_open)
+        changes.before_write(root / "b", b"run")
+    changes.write(root / "b", b"run")
+    changes.undo()
+    assert (root / "b").read_bytes() == b"b"
 
 
 def test_own_saves_are_not_blamed_on_a_command(root, changes):

@@ -78,6 +78,8 @@ class Record:
         first, last_seen = before, after if done else before
         if earlier := self.changes.pop(path, None):
             first, doubt = earlier.before, earlier.doubt or doubt
+            if first and not first.is_kept and same_content(first, before):
+                first = before  # It was held open then, and can be read now.
             if not any(same_content(before, known) for known in earlier[:3]):
                 doubt = "was also edited between the run's steps"
         if not (done and same(first, after)):
