@@ -12,6 +12,8 @@ _PLAIN_LABELS = ("", "text", "txt", "plain", "plaintext", "none")
 _TAUGHT = re.compile(r"(action):?\s++([\w-]++)(?::|\s|$)(.*)", re.I)
 _NAMED = re.compile(r"([A-Za-z]++)(?::|\s|$)(.*)")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+")
+_RANGE = re.compile(r":\d{1,9}-\d")
+_MARKDOWN = re.compile(r"\.(?:mdx?|markdown|docx)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,16 @@ class Action:
     body: str = ""
     closed: bool = True
     """False if the reply ended inside the block."""
+    end_in_doubt: bool = False
+    """The fence that closed the block may have been the file's own."""
+    top_names: tuple[str, ...] = ()
+    """What the project's folder holds. The number of a `1. Plans` there is no bullet."""
 
     @property
     def lines(self) -> list[str]:
         """The argument and the body's lines, as the items of a list."""
         lines = (line.strip() for line in (self.argument, *self.body.split("\n")))
-        return [unquoted(_without_bullet(line)) for line in lines if line]
+        return [unquoted(_without_bullet(line, self.top_names)) for line in lines if line]
 
     @property
     def text(self) -> str:
@@ -59,8 +65,10 @@ def _blocks(lines: Sequence[str]) -> Iterator[tuple[range, list[Action]]]:
             continue
         opening = at - 1
         head, at = _head(fence[3].strip(), lines, at)
-        end = _closing_line(lines, at, fence[2], head.name if head else "", ends_pair)
+        end = _closing_line(lines, at, fence[2], head or Action(""), ends_pair)
         if head:
+            if _is_plain_text(head) and _MARKDOWN.search(head.argument):
+                head = replace(head, end_in_doubt=_stray_fence_follows(lines, end + 1, fence[2]))
             indent = re.compile(f" {{0,{len(fence[1])}}}")
             body = [indent.sub("", line, count=1) for line in lines[at:end]]
             yield range(opening, end + 1), list(_split(head, body, closed=end < len(lines)))
@@ -73,9 +81,10 @@ def unquoted(text: str) -> str:
     return text[1:-1] if is_wrapped and text[0] not in text[1:-1] else text
 
 
-def _without_bullet(line: str) -> str:
+def _without_bullet(line: str, names: Sequence[str]) -> str:
     bullet = _BULLET.match(line)
-    return line[bullet.end() :] if bullet else line
+    alike = (name.lower() for name in names if _BULLET.match(name))
+    return line[bullet.end() :] if bullet and not line.lower().startswith(tuple(alike)) else line
 
 
 def _head(label: str, lines: Sequence[str], start: int) -> tuple[Action | None, int]:
@@ -107,21 +116,37 @@ def _taught(line: str) -> Action | None:
     return None
 
 
+def _is_plain_text(head: Action) -> bool:
+    """Its body may be a file's lines, with no marker to say where they end."""
+    return head.name == "write" or (head.name == "edit" and bool(_RANGE.search(head.argument)))
+
+
+def _stray_fence_follows(lines: Sequence[str], start: int, opener: str) -> bool:
+    """Whether the next fence could end a code sample that the block's closing fence began."""
+    for at in range(start, len(lines)):
+        if fence := _FENCE.fullmatch(lines[at]):
+            is_bare = fence[2].startswith(opener) and not fence[3].strip()
+            return is_bare and _head("", lines, at + 1)[0] is None
+    return False
+
+
 def _closing_line(
-    lines: Sequence[str], start: int, opener: str, name: str, ends_pair: Sequence[bool]
+    lines: Sequence[str], start: int, opener: str, head: Action, ends_pair: Sequence[bool]
 ) -> int:
     in_pair, inner_fences = False, 0
     for at in range(start, len(lines)):
         fence = _FENCE.fullmatch(lines[at])
         if not fence or not fence[2].startswith(opener):
-            if name == "edit" and (marker := markers_in([lines[at]])[0]):
+            if head.name == "edit" and (marker := markers_in([lines[at]])[0]):
                 in_pair = marker.kind != "end"
+        elif in_pair and ends_pair[at]:
+            continue
         elif fence[3].strip():
             # A file's own code sample, in a fence as long as the block's, must not end the file.
-            inner_fences += name == "write" and not _taught("".join(lines[at + 1 : at + 2]))
+            inner_fences += _is_plain_text(head) and not _taught("".join(lines[at + 1 : at + 2]))
         elif inner_fences:
             inner_fences -= 1
-        elif not (in_pair and ends_pair[at]):
+        else:
             return at
     return len(lines)
 

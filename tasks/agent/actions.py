@@ -1,11 +1,13 @@
 """Takes one action through the table's rules and the hooks to its handler."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from ...errors import InvalidInput, StepFailed
 from ...replies.actions import ACTIONS, Action
 from ...workspace.code.secrets import mask_secrets
+from ...workspace.paths import children
 from . import commands, looking, moving, web, writing
 from .bench import Bench, NotDone
 from .changing import change_files
@@ -75,6 +77,11 @@ def _attempt(bench: Bench, action: Action) -> tuple[Status, str]:
     if not kind.only_looks:
         if not action.closed:
             return "failed", "error: the block was cut off, so it was not applied. Send it again."
+        if action.end_in_doubt:
+            return "failed", (
+                "error: a code fence in the file may have ended the block, so it was not applied. "
+                "Send it again between longer fences."
+            )
         # A command that a crash cut off may itself have switched the branch.
         if bench.step.recall(f"{bench.action_id} command started") is None:
             bench.stay_on_branch()
@@ -90,8 +97,9 @@ def _attempt(bench: Bench, action: Action) -> tuple[Status, str]:
 
 def _handle(bench: Bench, action: Action) -> tuple[Status, str]:
     def handle() -> tuple[Status, str]:
+        names = tuple(child.name for child in children(bench.project.root))
         try:
-            return "done", HANDLERS[action.name](bench, action)
+            return "done", HANDLERS[action.name](bench, replace(action, top_names=names))
         except NotDone as ending:
             return ending.status, str(ending)
         except InvalidInput as error:

@@ -59,6 +59,12 @@ def _apply(bench: Bench, plan: Plan) -> None:
             raise changed_meanwhile(file.path)
         if file.copy_of and not (now[file.copy_of] or now[file.path] == file.after):
             raise changed_meanwhile(file.copy_of)
+    # A move or a note takes the person's own edit along, which the model has still not seen.
+    stale = {
+        file.path: seen
+        for file in plan.files
+        if (seen := state.seen.get(file.path)) and file.before not in (seen.digest, "")
+    }
     for file in plan.files:
         if now[file.path] != file.after:
             _bring_about(bench, file)
@@ -67,7 +73,7 @@ def _apply(bench: Bench, plan: Plan) -> None:
         elif file.after and not file.copy_of:
             state.written.setdefault(file.path, file.parsed_before)
         if file.after:
-            state.seen[file.path] = Seen(digest=file.after)
+            state.seen[file.path] = stale.get(file.copy_of or file.path, Seen(digest=file.after))
             state.just_written += [file.path] * (file.path not in state.just_written)
         else:
             state.seen.pop(file.path, None)

@@ -106,6 +106,8 @@ def run_tests(bench: Bench, command: str) -> Ran:
         start = " -s tests" if (bench.project.root / "tests").is_dir() else ""
         command = f"python -m unittest discover{start}"
         ran = run_in_shell(bench, "unittest", command, timeout, rerunnable=True)
+        if "Ran 0 tests" in ran.output:
+            raise NotDone("skipped", "pytest is not installed, and unittest finds no tests")
     if ran.ok:
         bench.state.tests = "passed" if is_whole else "outdated"
     else:

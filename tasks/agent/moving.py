@@ -39,6 +39,8 @@ def plan_move(bench: Bench, action: Action) -> Plan:
         ):
             target += f"/{base.name}"
         files, emptied = _tree(bench, source)
+        if not files:
+            raise InvalidInput(f"`{source}` holds no file to move")
         for file in files:
             below = (project.root / file).relative_to(base).as_posix()
             moves[file] = project.relative(open_place(project, f"{target}/{below}"))

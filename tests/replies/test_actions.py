@@ -61,6 +61,13 @@ def test_a_fence_inside_a_pair_or_a_file_is_content():
     assert [action.body for action in read_actions(reply)] == [pair, file, ""]
 
 
+def test_a_fence_among_the_lines_for_a_range_is_content():
+    lines = "```sh\nmake\n```\nThat is all."
+    assert read_actions(f"```\nACTION edit a.md:2-3\n{lines}\n```") == [
+        Action("edit", "a.md:2-3", lines)
+    ]
+
+
 def test_a_pair_without_an_end_marker_does_not_swallow_the_next_block():
     open_pair = "####### SEARCH\na\n####### REPLACE\nb"
     reply = (

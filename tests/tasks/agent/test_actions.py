@@ -91,6 +91,39 @@ def test_a_file_that_the_person_changed_is_not_overwritten(hands, folder):
     assert folder.read("app/tax.py") == f"{TAX}# mine too\n"
 
 
+def test_a_move_or_a_note_does_not_hide_what_the_person_changed(hands, folder):
+    folder.write("AGENTS.md", "Plain.\n")
+    do = hands()
+    do(act("read app/tax.py, AGENTS.md"))
+    for path in ("app/tax.py", "AGENTS.md"):
+        folder.write(path, "# mine\n")
+    do(act("move", "app/tax.py -> tax.py"))
+    do(act("remember", "New"))
+    for path in ("tax.py", "AGENTS.md"):
+        assert "someone else" in do(act(f"write {path}", "# other")).output
+        assert folder.read(path).startswith("# mine\n")
+
+
+def test_a_file_is_not_cut_short_at_a_fence_of_its_own(hands, folder):
+    do, text = hands(), "# Use\n```\nmake\n```\nThat is all."
+    assert "longer fences" in do(f"```text\nACTION write a.md\n{text}\n```").output
+    assert not (folder.root / "a.md").exists()
+    do(act("write a.md", text) + "Then:\n```\nmake\n```")
+    assert folder.read("a.md") == f"{text}\n"
+
+
+def test_the_number_in_a_name_is_no_bullet(hands, folder):
+    folder.write("1. Plans/a.md", "numbered")
+    folder.write("Plans/a.md", "plain")
+    do = hands()
+    assert "numbered" in do(act("read 1. Plans/a.md")).output
+    assert "plain" in do(act("read", "2. Plans/a.md")).output
+    do(act("move", "1. Plans/a.md -> b.md"))
+    assert (folder.read("b.md"), folder.read("Plans/a.md")) == ("numbered", "plain")
+    assert do(act("move", "1. Plans -> Old")).status == "failed"
+    assert (folder.root / "1. Plans").is_dir()
+
+
 def test_lines_are_replaced_only_while_their_numbers_are_known(hands, folder):
     do, block = hands(), act("edit app/tax.py:1-1", "RATE = 21\nLOW = 7")
     assert "were not read" in do(block).output
@@ -192,6 +225,14 @@ def test_tests_are_found_and_run(hands, folder):
     assert "1 failed" in do(act("test test_tax.py")).output
     do(RAISE)
     assert done_checks(do.bench)[-1].status == "passed"
+
+
+def test_tests_that_never_ran_have_not_passed(hands, folder):
+    folder.write("test_tax.py", "def test_it():\n    assert False\n")
+    folder.write("pytest.py", "raise SystemExit('No module named pytest')\n")
+    do = hands(allow_commands=True)
+    do(RAISE)
+    assert done_checks(do.bench)[-1].status == "not run"
 
 
 def test_a_site_that_the_request_did_not_name_asks_first(hands):
