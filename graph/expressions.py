@@ -105,7 +105,8 @@ def _compile(source: str, *, template: bool) -> _Compiled:
 def _unwrapped(source: str) -> str | None:
     text = source.strip()
     if text.startswith("{{") and text.endswith("}}") and is_literal(text[2:]):
-        return None if "}}" in text[2:-2] else text[2:-2]
+        # The dashes of `{{- … -}}` trim spaces, and are no minus signs.
+        return None if "}}" in text[2:-2] else text[2:-2].removeprefix("-").removesuffix("-")
     return None
 
 
@@ -173,6 +174,7 @@ def _explained(source: str) -> Generator[None]:
     except (
         TemplateError,
         ArithmeticError,
+        AssertionError,
         AttributeError,
         LookupError,
         TypeError,

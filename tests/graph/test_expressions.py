@@ -61,6 +61,7 @@ def test_templates(source, text):
 def test_a_lone_expression_keeps_its_type():
     assert fill("{{ [1, 2] }}", {}) == [1, 2]
     assert fill("{{ 1 }}{{ 2 }}", {}) == "12"
+    assert (fill("{{- 5 }}", {}), fill("{{- -5 -}}", {})) == (5, -5)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +76,7 @@ def test_a_lone_expression_keeps_its_type():
         ("price | lenght", "Did you mean `length`?"),
         ("today-10d", "add_days(-10)"),
         ("1 / 0", "division by zero"),
+        ("sly | truncate(2)", "expected length >= 3"),
         ("sly.__class__", "has no `__class__`"),
         ("mail.data.items.append(1)", "has no `append()`"),
         ("(" * 3000 + "1" + ")" * 3000, "nested too deeply"),
