@@ -22,9 +22,12 @@ _MAX_HOSTS_NAMED = 10
 
 
 def reusable_answer(step: Step, brief: Brief) -> str | None:
-    """The saved answer, if `freshFor` lets it stand. Decided once, so a replay cannot switch."""
+    """The saved answer, if `freshFor` lets it stand. Decided once, so a replay cannot switch.
+
+    A step that is done again asks anew.
+    """
     run, fresh_for = step.run, brief.runbook.fresh_for
-    if not (fresh_for and brief.output):
+    if not (fresh_for and brief.output) or step.record.attempt > 1:
         return None
     return step.remember(
         "fresh",

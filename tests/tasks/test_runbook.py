@@ -198,6 +198,8 @@ def test_a_fresh_result_is_reused_only_for_the_same_prompt_and_rules(sortie, mod
     folder.write(FILE, runbook("freshFor: 6h\nexpect: data.total > 4"))
     assert sent("--set", "site=South", at="15:00") == 1
     assert len(model.received) == 5
+    sortie("retry", sortie.json("runs")[0]["id"], "--from", "parts")
+    assert json.loads(folder.read(OUTPUT))["total"] == 6
 
 
 def test_a_trial_replaces_no_output(sortie, model, folder):
