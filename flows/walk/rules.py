@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar, cast
 from ...errors import Cancelled, SortieError, StepFailed, Waiting
 from ...graph.job import resolve_inputs
 from ...graph.keys import child_key, item_key, round_key
-from ...graph.model import MAX_ITEMS, Graph, Step
+from ...graph.model import MAX_ITEMS, Graph, Step, steps_in
 from ...graph.names import find_key, shorten
 from ...graph.order import ancestors, sorter
 from ...graph.scope import Scope, as_variables
@@ -36,6 +36,8 @@ class _Place(Generic[H]):
     key: str
     after: tuple[str, ...]
     scope: Scope
+    saves_again: bool = False
+    """A finished runbook or fetch is replayed from the journal, which puts its export back."""
 
 
 class Walker(Generic[H]):
@@ -58,7 +60,11 @@ class Walker(Generic[H]):
             # A chain's steps pass their results on through their exports.
             under_each=at.scope.under_each and is_job,
         )
-        return self._group(graph, replace(at, scope=scope), {})
+        # Since this item's chain stopped, other items may have replaced those exports.
+        saves_again = (at.scope.under_each and not is_job) and not all(
+            self._host.has_completed(child_key(at.key, name)) for name in graph.steps
+        )
+        return self._group(graph, replace(at, scope=scope, saves_again=saves_again), {})
 
     def _group(
         self, group: Graph | Step, at: _Place[H], inner: dict[str, StepResult]
@@ -96,7 +102,7 @@ class Walker(Generic[H]):
         earlier = {other: endings[other].result for other in ancestors(steps, name)}
         keys = {other: child_key(at.key, other) for other in earlier}
         scope = replace(at.scope.knowing_results(earlier), keys={**at.scope.keys, **keys})
-        ending = self._step(step, _Place(at.within, task.key, after, scope))
+        ending = self._step(step, replace(at, key=task.key, after=after, scope=scope))
         return replace(ending, blocks=bool(ending.error) and not step.continue_on_error)
 
     def _step(self, step: Step, at: _Place[H]) -> Ending:
@@ -152,16 +158,19 @@ class Walker(Generic[H]):
         crew = Crew[int, Ending](self._spare_threads)
         endings: dict[int, Ending] = {}
         waiting = deque(range(1, count + 1))
+        # All items of a chain pass their results on through the same files.
+        share_files = any(each.chain for each in steps_in({step.name: step}, nested=True))
+        parallel = 1 if share_files else step.parallel
         while waiting or crew.busy:
-            if waiting and crew.busy < step.parallel:
+            if waiting and crew.busy < parallel:
                 work = partial(run, waiting[0])
-                if crew.start(waiting[0], work, alone=step.parallel == 1):
+                if crew.start(waiting[0], work, alone=parallel == 1):
                     waiting.popleft()
                     continue
             number, endings[number] = crew.next_ended()
             # The other items of a leaf would only meet the same pause. Groups may get further.
             pause = endings[number].pause
-            if isinstance(pause, Cancelled) or (pause and not step.inner):
+            if isinstance(pause, Cancelled) or (pause and (share_files or not step.inner)):
                 waiting.clear()
         in_order = [endings[number] for number in sorted(endings)]
         raise_any_pause(in_order)
@@ -218,7 +227,8 @@ class Walker(Generic[H]):
                 return self._file(step.nested, own.scope.filled(step.set_), own)
             return self._group(step, own, inner)
 
-        task = Task(at.key, step.kind, at.after, step.timeout, bool(step.inner), may_fail)
+        again = at.saves_again and (step.runbook or step.fetch) and self._host.has_completed(at.key)
+        task = Task(at.key, step.kind, at.after, step.timeout, bool(step.inner or again), may_fail)
         return replace(self._task(at, task, work), inner=inner)
 
     def _task(self, at: _Place[H], task: Task, work: Callable[[_Place[H]], StepResult]) -> Ending:

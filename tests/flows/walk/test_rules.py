@@ -231,6 +231,18 @@ def test_each_keeps_its_order_and_lists_what_failed():
     assert host.ended["b"].text == 'false ["one", null, "three"] ["fail"]'
 
 
+def test_an_item_that_waits_in_a_chain_holds_up_the_next_which_would_replace_its_files():
+    begun = []
+
+    def leaf(key, prompt):
+        begun.append(key)
+        raise ApprovalNeeded("Run it?", "key")
+
+    with pytest.raises(ApprovalNeeded):
+        walk("steps: {a: {each: [1, 2], parallel: 2, steps: {c: {chain: x}}}}", MemoryHost(leaf))
+    assert begun == ["a[1]/c"]
+
+
 def test_rounds_see_the_one_before_and_are_linked():
     host = MemoryHost(echo)
     job = """steps:
