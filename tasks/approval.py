@@ -43,6 +43,9 @@ def decision_on(step: "Step", question: Question) -> Approval:
     key = _digest(run.id, step.key, step.record.attempt, question.subject)
     approval = approvals.get(key) or _open(question, key, run.project_key, run.id, step.key)
     if approval.approved is not None:
+        # Where one yes would do for the other steps, so does one no.
+        if not approval.approved and (question.lasting or question.whole_run):
+            run.rejected.add(question.subject)
         return approval
     if (question.lasting and approvals.stands(run.project_key, question.subject)) or (
         question.whole_run and approvals.given_in(run.id, question.subject)
@@ -50,6 +53,8 @@ def decision_on(step: "Step", question: Question) -> Approval:
         approval.sqlmodel_update({"approved": True, "decided_by": "an earlier approval"})
     elif question.ordinary and run.approve_ordinary:
         approval.sqlmodel_update({"approved": True, "decided_by": "--yes", "lasting": False})
+    elif question.subject in run.rejected:
+        approval.sqlmodel_update({"approved": False, "decided_by": "an earlier rejection"})
     approvals.save(approval)
     if approval.approved is None:
         raise ApprovalNeeded(question.title, key)

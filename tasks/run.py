@@ -1,7 +1,7 @@
 """What all steps of one run share."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
@@ -60,6 +60,8 @@ class Run:
     """`--limit` or `--until`: no output may be replaced."""
     max_messages: int | None = None
     """After each this many messages, the run asks for approval to go on."""
+    rejected: set[str] = field(default_factory=set[str])
+    """The subjects of the questions that met a no since the run last started."""
 
     @property
     def attended(self) -> bool:
