@@ -15,7 +15,7 @@ from ..models import Reply, StepResult
 from ..replies.contract import Contract
 from ..replies.result import read_result
 from ..workspace.results import digest
-from .answers import UNCERTAIN
+from .answers import UNCERTAIN, saving
 from .attachments import gather
 from .conversation import Conversation
 from .corrections import ask_until_valid
@@ -39,7 +39,7 @@ class _Answer:
 
 def run_ask(step: Step, definition: Definition, scope: Scope) -> StepResult:
     save = scope.text(definition.save)
-    if save:
+    if save and step.recall("prompt") is None:
         check_target(step.run.project, save)
     saves_data = save.lower().endswith(_DATA_FORMATS)
     wants_json = saves_data or _expects_data(definition)
@@ -56,7 +56,8 @@ def run_ask(step: Step, definition: Definition, scope: Scope) -> StepResult:
         text, data, reason = result.text, result.data, result.reason
         if definition.fresh_for and not reason:
             step.run.journal.kept.put(step.run.project_key, question, {"text": text, "data": data})
-    path = write_value(step, save, data if saves_data else text) if save else ""
+    with saving():
+        path = write_value(step, save, data if saves_data else text) if save else ""
     return StepResult(text=text, data=data, reason=reason, path=path)
 
 
@@ -92,7 +93,7 @@ def question_key(step: Step, definition: Definition, scope: Scope, *content: Any
     """The name under which an answer is kept: all that was asked, of whom, and how judged."""
     route = definition.under(scope.route)
     asked = [route.backend or step.run.settings.backend, route.model, *content]
-    asked.append(criteria_of(definition))
+    asked.append(criteria_of(definition, scope))
     return f"answer {digest(exact_json.dumps(asked, sort_keys=True).encode(errors='replace'))}"
 
 

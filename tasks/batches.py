@@ -106,7 +106,8 @@ class RowBatches:
         packs: list[list[str]] = []
         used = 0
         for name, row in self._rows.items():
-            if answer := fresh_value(step, question.definition, self._kept_as(question, row)):
+            answer = fresh_value(step, question.definition, self._kept_as(question, row))
+            if answer and not self._objection(question, row, answer):
                 reused[name] = answer
                 continue
             size = len(exact_json.dumps(row)) + 2

@@ -24,7 +24,6 @@ def run_read(step: Step, definition: Definition, scope: Scope) -> StepResult:
 
 def run_write(step: Step, definition: Definition, scope: Scope) -> StepResult:
     target, data = scope.text(definition.target), definition.data
-    check_target(step.run.project, target)
     value = scope.value(data) if is_expression(data) else scope.filled(data)
     if value is None:
         way_out = "Skip this step with `if`, or add `| default([], true)` for an empty file."
@@ -37,6 +36,7 @@ def write_value(step: Step, target: str, value: Any, title: str = "") -> str:
     from ..workspace.office.render import FORMATS, render
 
     project = step.run.project
+    check_target(project, target)
     path = project.for_writing(target)
     notes: list[str] = []
     if path.suffix.lower().removeprefix(".") in FORMATS:

@@ -1,11 +1,16 @@
 """What a job's step says about how to ask, in the terms of the tasks that do it."""
 
+from typing import Any
+
 from ..bridge.backend import ChatOptions
+from ..graph.expressions import references
 from ..graph.model import Routed
 from ..graph.model import Step as Definition
+from ..graph.names import find_key
 from ..graph.scope import Scope
 from ..graph.values import as_text
 from ..models import Sources
+from ..replies.values import is_object
 from .brief import Overrides
 from .conversation import Conversation, Fallback
 from .step import Step
@@ -28,13 +33,19 @@ def overrides_of(definition: Definition, scope: Scope) -> Overrides:
         route.model,
         definition.sources,
         definition.fresh_for,
-        criteria_of(definition),
+        criteria_of(definition, scope),
     )
 
 
-def criteria_of(definition: Definition) -> tuple[str, ...]:
-    expect = definition.expect
-    return (expect.that, expect.script, expect.check) if expect else ()
+def criteria_of(definition: Definition, scope: Scope) -> tuple[str, ...]:
+    """What an answer is judged by: `expect`, and the values of the job that it reads."""
+    if not (expect := definition.expect):
+        return ()
+    texts = (expect.that, expect.script, expect.check)
+    if definition.batch:
+        return texts  # Its rows are tested again, so that one changed value does not void all.
+    read = (*references(expect.that or "true"), *references(expect.check, template=True))
+    return (*texts, *(as_text(_value_at(scope.variables, path)) for path in read))
 
 
 def placeholders_of(definition: Definition, scope: Scope) -> dict[str, str]:
@@ -44,6 +55,14 @@ def placeholders_of(definition: Definition, scope: Scope) -> dict[str, str]:
 def input_files(definition: Definition, scope: Scope) -> list[str]:
     """A template that comes out empty, such as the path of a skipped step, names no file."""
     return [path for written in definition.with_ if (path := scope.text(written).strip())]
+
+
+def _value_at(value: Any, path: tuple[str, ...]) -> Any:
+    """Null for the result's own names, which the scope does not hold yet."""
+    for name in path:
+        if is_object(value):
+            value = value.get(find_key(value, name) or name)
+    return value
 
 
 def _fallback(route: Routed) -> list[Fallback]:

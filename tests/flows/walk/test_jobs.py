@@ -305,10 +305,12 @@ def test_a_fallback_has_its_own_model_and_tries_and_keeps_the_chat(run, model):
 
 
 def test_at_its_cap_a_run_asks_to_go_on(run, sortie, model):
-    model.play(["1", "2", "3"])
-    parked = run("maxMessages: 2\nsteps: {a: {each: range(3), ask: Go}}", code=3)
+    model.play(["1", "2", "3", "4"])
+    parked = run("maxMessages: 2\nsteps: {a: {each: range(4), ask: Go}}", code=3)
     assert (parked["state"], len(model.received)) == ("waiting_approval", 2)
-    assert sortie.json("approve", parked["id"])["messages_sent"] == 3
+    assert sortie.json("reject", parked["id"], code=1)["messages_sent"] == 2
+    sortie("retry", parked["id"], code=3)
+    assert sortie.json("approve", parked["id"])["messages_sent"] == 4
 
 
 def test_a_script_runs_by_itself(sortie, folder):
@@ -328,6 +330,39 @@ def test_a_step_goes_on_in_an_earlier_chat_and_a_fresh_answer_is_reused(run, mod
     assert prompts(model) == ["Draft", "Halve", "Halve"]
     assert "Long" in str(model.received[1].history)
     assert model.received[2].history == model.received[1].history
+
+
+def test_a_fresh_answer_is_not_reused_once_expect_reads_other_values(run, model, folder):
+    folder.write("Runbooks/count.runbook.md", "Count them.")
+    job = """inputs: {n: 1}
+steps:
+  a: {ask: Count., freshFor: 1h, expect: data.n == inputs.n, save: a.json}
+  b: {runbook: count, freshFor: 1h, expect: data.n == inputs.n, save: b.json}
+  c: {each: [{Id: 1}], batch: 1, key: Id, ask: Count., freshFor: 1h, expect: data.n == inputs.n}"""
+    for n, sent in [(1, 3), (2, 3), (2, 0)]:
+        model.play(by_words({"": fenced_json({"Id": 1, "n": n})}))
+        assert run(job, "--set", f"n={n}")["messages_sent"] == sent
+
+
+def test_an_answer_whose_path_went_bad_is_saved_by_a_retry(run, sortie, model, folder):
+    model.play(lambda _: (folder / "a.md").mkdir(exist_ok=True) or "Paid for")
+    failed = run("steps: {a: {ask: Go, save: \"{{ 'a' }}.md\"}}", code=1)
+    sortie("retry", failed["id"], code=1)
+    (folder / "a.md").rmdir()
+    assert sortie.json("retry", failed["id"])["messages_sent"] == 1
+    assert folder.read("a.md") == "Paid for\n"
+
+
+def test_a_chain_under_each_goes_on_with_its_own_items_export(run, sortie, model, folder):
+    folder.write("Runbooks/first.runbook.md", "First for {{team}}.")
+    folder.write("Runbooks/second.runbook.md", "Second.")
+    chain = "1. runbook: first\n2. runbook: second with Runbooks/Exports/first.json"
+    folder.write("Runbooks/both.chain.md", chain)
+    north, south, done = (fenced_json({"of": name}) for name in ("North", "South", "all"))
+    model.play([north, Answer(fault="refusal"), south, done, done])
+    failed = run("steps: {a: {each: [N, S], chain: both, set: {team: '{{ item }}'}}}", code=1)
+    assert sortie.json("retry", failed["id"])["messages_sent"] == 5
+    assert ("North" in prompts(model)[4], "South" in prompts(model)[4]) == (True, False)
 
 
 def test_nested_files_and_an_approval(run, sortie, model, folder):
