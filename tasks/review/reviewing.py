@@ -8,6 +8,7 @@ from typing import Any
 from ...bridge.backend import ChatOptions
 from ...clock import now
 from ...errors import BackendError, StepFailed
+from ...journal.sends import decode_reply
 from ...models import Reply, StepResult
 from ...prompts import render
 from ...replies.findings import Findings, read_findings
@@ -190,7 +191,10 @@ class _Review:
 
 def _keep(step: Step, key: str, opinion: Opinion) -> Any:
     value = opinion.model_dump()
-    step.run.journal.kept.put(step.run.project_key, key, value)
+    # A finding may be missing from an uncertain reply, so the next review asks again.
+    replies = [send.reply for send in step.run.journal.sends.of_attempt(step.record) if send.reply]
+    if not decode_reply(replies[-1]).uncertain:
+        step.run.journal.kept.put(step.run.project_key, key, value)
     return value
 
 

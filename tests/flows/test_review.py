@@ -5,6 +5,7 @@ import json
 import psutil
 
 from sortie.bridge.rehearsal import Answer
+from support.browser import needs_browser
 from support.command import fenced_json
 from support.reviews import check_sarif, files_in, reviewer
 
@@ -74,6 +75,19 @@ def test_a_batch_with_no_valid_answer_is_never_clean_and_a_retry_asks_only_for_i
     model.play(reviewer)
     assert sortie.json("retry", run["id"])["state"] == "completed"
     assert sent(model) == [["b.py"], []]
+
+
+@needs_browser
+def test_an_uncertain_answer_is_reported_once_and_not_reused(sortie, model, folder):
+    sortie.configure(backend="m365")
+    folder.write("a.py", FILLER)
+    clean = json.dumps({"findings": [], "summary": "Values."})
+    model.play([Answer(clean, quirks=("no_frames",)), clean])
+
+    runs = [sortie.json("review") for _ in range(3)]
+
+    assert "uncertain" in str(runs[0]["notes"])
+    assert [run["messages_sent"] for run in runs] == [1, 1, 0]
 
 
 def test_a_limit_resumes_at_its_batch_on_the_code_as_it_was(sortie, model, folder):
