@@ -125,7 +125,7 @@ class ChangeSet:
                 raise SaveFailed(
                     f"could not be deleted ({error.strerror})",
                     place=str(place),
-                    way_out="Close any program that holds it.",
+                    way_out="Close any program that holds it, and check that it is not read-only.",
                 ) from error
 
     @contextlib.contextmanager
