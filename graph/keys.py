@@ -92,11 +92,7 @@ def keys_to_redo(graph: Graph, written: str, recorded: Iterable[str]) -> list[st
         loop, number = prefix.rpartition("@")[0], _round_of(prefix)
         return prefix in stale or number > first_rounds.get(loop, number)
 
-    # A group that may fail keeps its result as a leaf does, so it has to be opened too.
-    keeping = {path for path, step in paths_in(graph.steps) if step.may_fail}
-    around = {prefix for start in starts for prefix in _prefixes(start) if not prefix.endswith("]")}
-    around = {key for key in around if path_of(key) in keeping and not _round_of(key)}
-    return [key for key in keys if key in around or any(map(is_stale, _prefixes(key)))]
+    return [key for key in keys if any(map(is_stale, _prefixes(key)))]
 
 
 def steps_until(graph: Graph, written: str) -> Graph:

@@ -1,15 +1,19 @@
 """Steps, their attempts, and what an attempt remembers."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlmodel import col, update
+from sqlmodel import col, delete, select, update
 
 from .. import exact_json
 from ..models import StepResult
 from .store import Store
-from .tables import Memo, RunRecord, StepRecord
+from .tables import Memo, RunRecord, Send, StepRecord
+
+# What an attempt freezes before its first message.
+_QUESTION_MEMOS = ("brief", "prompt", "fresh", "reused turn")
 
 
 class Steps(Store):
@@ -29,11 +33,26 @@ class Steps(Store):
 
     def reopen(self, run_id: str, redo: Iterable[str] = ()) -> None:
         """Begin a retry: what did not complete may run again, and `redo` starts anew."""
-        steps = update(StepRecord).filter_by(run_id=run_id)
+        steps, redo = update(StepRecord).filter_by(run_id=run_id), list(redo)
+        around = {key[: mark.start()] for key in redo for mark in re.finditer(r"[/\[@]", key)}
+        paid_for = select(Send.id).where(
+            Send.run_id == Memo.run_id,
+            Send.step == Memo.step,
+            Send.attempt == Memo.attempt,
+            col(Send.state).in_(("answered", "open")),
+        )
+        questions = delete(Memo).filter_by(run_id=run_id).where(col(Memo.name).in_(_QUESTION_MEMOS))
         with self._session() as session:
+            # A group keeps its attempt, on which the other steps within it rest.
+            for key in around:
+                session.exec(steps.filter_by(key=key).values(state="scheduled"))
             for key in redo:
                 session.exec(steps.filter_by(key=key).values(closed=True, state="scheduled"))
-            unfinished = steps.where(col(StepRecord.state) != "completed")
+            is_unfinished = col(StepRecord.state) != "completed"
+            # A step that was cancelled before any answer asks from its file as it is now.
+            keys = select(StepRecord.key).filter_by(run_id=run_id).where(is_unfinished)
+            session.exec(questions.where(col(Memo.step).in_(keys), ~paid_for.exists()))
+            unfinished = steps.where(is_unfinished)
             session.exec(unfinished.filter_by(closed=True).values(attempt=StepRecord.attempt + 1))
             session.exec(unfinished.values(state="scheduled", closed=False, error="", result=""))
             session.exec(

@@ -94,6 +94,8 @@ def test_each_person_has_their_own_slot_limit_and_contents(sortie, machine, mode
     assert second.json("status")["limit_until"] is None
     assert [run["id"] for run in second.json("runs")] == [failed["id"]]
     assert not (first.home / "journal.db").exists()
+    model.play(['{"a": 1}'])
+    assert second.json("retry", failed["id"])["outputs"] == ["Runbooks/Exports/a.json"]
 
 
 def test_a_run_whose_worker_died_is_finished_by_another(sortie, machine, model, folder, tmp_path):

@@ -216,11 +216,6 @@ def test_redoing_a_step_redoes_what_depends_on_it(start, kept):
     assert set(RECORDED) - set(keys_to_redo(job(BRIEF), start, RECORDED)) == kept
 
 
-def test_a_group_that_may_fail_is_opened_again_for_a_step_within():
-    graph = job("steps: {g: {mayFail: true, steps: {a: {ask: Is it?}, b: {ask: x}}}}")
-    assert keys_to_redo(graph, "a", ["g", "g/a", "g/b"]) == ["g", "g/a"]
-
-
 def test_until_keeps_only_what_the_step_needs():
     steps = steps_until(job(BRIEF), "draft").steps
     assert list(steps) == ["agenda", "briefs", "polish"]

@@ -167,6 +167,23 @@ def test_a_loop_that_used_up_its_rounds_starts_anew_on_retry(run, sortie, model)
     assert sortie.json("retry", failed["id"])["messages_sent"] == 3
 
 
+def test_redoing_a_round_of_a_loop_that_may_fail_keeps_the_rounds_before(run, sortie, model):
+    model.play(["1", "2", "2 again"])
+    ended = run("steps: {loop: {ask: 'Round {{ round }}', repeat: {max: 2}, mayFail: true}}")
+    sortie("retry", ended["id"], "--from", "loop@2")
+    assert prompts(model) == ["Round 1", "Round 2", "Round 2"]
+
+
+def test_a_retry_after_a_cancel_asks_from_the_file_as_it_is_now(run, sortie, model, folder):
+    model.play([LIMIT, "Answer"])
+    parked = run("steps: {a: {ask: Mistaken}}", code=3)
+    sortie("cancel", parked["id"])
+    sortie("resume")
+    folder.write("Runbooks/it.job.yaml", "steps: {a: {ask: Mended}}")
+    sortie("retry", parked["id"])
+    assert prompts(model) == ["Mistaken", "Mended"]
+
+
 BATCH = """steps:
   rows: {read: Source/rows.json}
   rated: {needs: rows, each: rows.data, batch: 10, key: id, ask: Rate it., %s}
