@@ -7,6 +7,7 @@ from typing import Any
 from prefect import Flow, flow
 from prefect.client.schemas import State
 
+from ..graph.values import as_text
 from ..models import FileKind
 from ..tasks.agent.after_run import run_hooks_after
 from ..tasks.durable import run_step
@@ -26,7 +27,7 @@ class _Order:
 
 
 def _ask_runbook(run: Run, order: _Order) -> None:
-    values = {name: str(value) for name, value in order.inputs.items()}
+    values = {name: as_text(value) for name, value in order.inputs.items()}
     run_step(run, run.name, lambda step: run_runbook(step, run.name, values=values), kind="runbook")
 
 
@@ -53,7 +54,9 @@ def _flow_for(kind: FileKind, steps: Callable[[Run, _Order], None]) -> Flow[...,
         request = RunRequest(kind, name, project, at, yes, bool(limit or until), max_messages)
 
         def work(run: Run) -> None:
-            steps(run, _Order(inputs or {}, limit, until))
+            # A field that was cleared in the dashboard's form counts as not given.
+            given = {name: value for name, value in (inputs or {}).items() if value is not None}
+            steps(run, _Order(given, limit, until))
             run_hooks_after(run)
 
         return carry_out(request, work)

@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import stat
 import subprocess
@@ -108,7 +109,11 @@ def test_each_file_has_one_unscheduled_deployment_that_the_stock_command_sees(
     assert deployment["schedules"] == []
     offered = deployment["parameter_openapi_schema"]["properties"]["inputs"]["properties"]
     assert list(offered) == ["region"]
-    assert ["South" in sent.text for sent in model.received] == [False, True]
+    for region in (None, ["East", True]):
+        form = {"parameters": {"inputs": {"region": region}}}
+        sortie("wait", api.post(f"/deployments/{deployment_id}/create_flow_run", form)["id"])
+    asked = [re.search(r"Sales in (.*)\?", sent.text)[1] for sent in model.received]
+    assert asked == ["North", "South", "North", '["East", true]']
 
     variables = dict(line.split("=", 1) for line in sortie("env").out.splitlines())
     listed = subprocess.run(
