@@ -36,7 +36,7 @@ class Reply:
     cut_off: bool = False
     """The backend said that the model ran out of room."""
     uncertain: bool = False
-    """Some of the text had to be guessed at. `notes` says why."""
+    """The text may not be whole and exact. `notes` says why."""
     notes: tuple[str, ...] = ()
     """What the person should know, such as a switch that could not be set."""
     handle: str = ""

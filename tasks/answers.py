@@ -17,7 +17,7 @@ from .step import Step
 Review = Callable[[StepResult, Conversation], str]
 """Sees a valid answer before it is saved. Returns nothing to accept it, or the next message."""
 
-UNCERTAIN = "This answer is uncertain: part of its text had to be guessed at. Check it."
+UNCERTAIN = "This answer is uncertain: it may not be whole and exact. Check it."
 _MAX_HOSTS_NAMED = 10
 
 

@@ -158,7 +158,7 @@ def _record_reply(step: Step, send: Send, reply: Reply) -> None:
     for note in reply.notes:
         step.note(note)
     if reply.uncertain:
-        step.note("The reply is uncertain: part of its text had to be guessed at. Check it.")
+        step.note("The reply is uncertain: it may not be whole and exact. Check it.")
 
 
 def _close(step: Step, send: Send, state: str, error: object, **values: object) -> None:
