@@ -53,7 +53,13 @@ def cancel(call: Call, given: AboutJob) -> Answer:
 
 
 def retry(call: Call, given: Retry) -> Answer:
-    run_id = jobs.find(call, given.job_id)
+    run_id = call.client.view(jobs.find(call, given.job_id)).id
+    # A retry reads the files as they are now, and --yes would approve whatever they hold.
+    if call.client.api.get(f"/flow_runs/{run_id}")["parameters"].get("yes"):
+        raise InvalidInput(
+            "Only a person may retry this: it was started with --yes, which approves its scripts.",
+            way_out=f"Ask the user to run `sortie retry {run_id[:8]}`, or start a new run.",
+        )
     call.client.retry(run_id, given.from_step)
     return outcome(call, jobs.wait(call, jobs.started(call, run_id), given.wait_sec))
 
