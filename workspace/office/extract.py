@@ -15,6 +15,9 @@ SUFFIXES = (".docx", ".xlsx", ".xlsm", ".pptx", ".pdf")
 MAX_PDF_PAGES = 2000
 # Not the text that a tracked change moved away, nor the second copy of a text box.
 _SHOWN = "[not(ancestor::w:moveFrom or ancestor::w:del or ancestor::*[local-name()='Fallback'])]"
+# Also a row or cell within a content control, as forms have them, but none of a nested table.
+_OF_THIS_TABLE = "[count(ancestor::w:tbl) = 1]"
+_MAX_WORD_COLUMNS = 63
 
 
 def office_text(content: bytes, name: str) -> str:
@@ -58,19 +61,26 @@ def _word(file: io.BytesIO) -> Iterator[str]:
     outermost = "[not(ancestor::w:tbl or ancestor::w:p)]"
     for block in document.element.xpath(f".//w:p{outermost} | .//w:tbl{outermost}"):
         if block.tag.endswith("}tbl"):
-            yield _rows(
-                (
-                    " ".join(map(_words, cell.xpath(".//w:p[not(ancestor::w:p)]")))
-                    for cell in row.tc_lst
-                )
-                for row in block.tr_lst
-            )
+            rows = block.xpath(f".//w:tr{_OF_THIS_TABLE}[not(w:trPr/w:del)]")
+            yield _rows(map(_cells, rows))
         elif text := _words(block).strip():
             kind, _, level = styles.get(block.style, "").partition(" ")
-            if kind == "Title" or (kind == "Heading" and level.isdigit()):
+            if (kind, level) == ("Title", "") or (kind == "Heading" and level.isdigit()):
                 yield f"{'#' * min(int(level or 1), 6)} {text}"
             else:
                 yield f"- {text}" if kind == "List" or block.xpath("w:pPr/w:numPr") else text
+
+
+def _cells(row: Any) -> Iterator[str]:
+    """One for each column of the table, so that a merged cell shifts no value."""
+    yield from _blanks(row.xpath("w:trPr/w:gridBefore/@w:val"))
+    for cell in row.xpath(f".//w:tc{_OF_THIS_TABLE}"):
+        yield " ".join(map(_words, cell.xpath(".//w:p[not(ancestor::w:p)]"))).strip()
+        yield from _blanks(cell.xpath("w:tcPr/w:gridSpan/@w:val"))[1:]
+
+
+def _blanks(counts: list[str]) -> list[str]:
+    return [""] * min(sum(map(int, counts)), _MAX_WORD_COLUMNS)
 
 
 def _words(paragraph: Any) -> str:

@@ -14,6 +14,8 @@ from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
 from docx.shared import Inches, RGBColor
 from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
@@ -73,7 +75,9 @@ class _Writer:
     def markdown(self, text: str) -> None:
         if len(text) > MAX_MARKDOWN_CHARS:
             raise _too_much(f"{MAX_MARKDOWN_CHARS:,} characters")
-        parser = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_DEPTH + 2})
+        options = {"html": False, "maxNesting": MAX_DEPTH + 2, "inline_definitions": True}
+        parser = MarkdownIt("commonmark", options)
+        parser.core.ruler.after("block", "keep_all_text", _keep_all_text)
         tokens = parser.enable(["table", "strikethrough"]).parse(text)
         _check_limits(tokens)
         if self.title and not (tokens and tokens[0].tag == "h1"):
@@ -94,6 +98,8 @@ class _Writer:
                     self._block(child, depth, "Quote")
             case "table":
                 self._table(node)
+            case "definition":
+                self.document.add_paragraph(node.content, style=style)
             case "hr":
                 borders = _element("w:pBdr")
                 borders.append(_element("w:bottom", val="single", sz="6"))
@@ -174,12 +180,31 @@ class _Writer:
                     link.append(run.element)
 
 
+def _keep_all_text(state: StateCore) -> None:
+    """Markdown drops a line like `[Owner]: Finance`, and a row's cells beyond the header's."""
+    lines = state.src.split("\n")
+    row, is_header = list[Token](), False
+    for token in state.tokens:
+        if token.type == "definition" and token.map:
+            token.content = "\n".join(line.lstrip("> \t") for line in lines[slice(*token.map)])
+        elif token.type == "tr_open":
+            row = []
+        elif token.type == "inline":
+            row.append(token)
+        elif token.type == "tr_close" and (span := row[-1].map) and not is_header:
+            cells = escapedSplit(lines[span[0]].lstrip("> \t").removeprefix("|"))
+            if beyond := [cell.strip() for cell in cells[len(row) :] if cell.strip()]:
+                row[-1].content = " | ".join([row[-1].content, *beyond])
+        elif token.type in ("thead_open", "thead_close"):
+            is_header = token.nesting == 1
+
+
 def _check_limits(tokens: Sequence[Token]) -> None:
     counts = Counter[str]()
     for token in tokens:
         depth = token.level
         for child in (token, *(token.children or ())):
-            counts[child.type] += 1
+            counts["paragraph_open" if child.type == "definition" else child.type] += 1
             if (depth := depth + child.nesting) > MAX_DEPTH:
                 raise _too_much(f"{MAX_DEPTH} levels of nesting")
     for kind, (limit, what) in _MAX_COUNTS.items():

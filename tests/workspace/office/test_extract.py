@@ -95,3 +95,34 @@ def test_a_zip_bomb_is_refused_unopened():
         package.filelist[0].file_size = MAX_XML_BYTES + 1
     with pytest.raises(InvalidInput, match="unpacks to over"):
         office_text(file.getvalue(), "a.docx")
+
+
+def test_word_with_a_style_of_its_own_that_starts_like_a_title():
+    document = docx.Document()
+    document.add_paragraph("Draft", document.styles.add_style("Title Page", 1))
+    assert office_text(saved(document.save), "a.docx") == "Draft"
+
+
+def test_word_values_stay_under_their_columns():
+    def put_in_content_control(element):
+        control, content = (docx.oxml.OxmlElement(tag) for tag in ("w:sdt", "w:sdtContent"))
+        element.addprevious(control)
+        control.append(content)
+        content.append(element)
+
+    document = docx.Document()
+    table = document.add_table(6, 3)
+    for row, texts in zip(
+        table.rows, ["ABC", "def", "ghi", ["j", "", "k"], "-lm", "xxx"], strict=True
+    ):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.text = text
+    table.cell(3, 0).merge(table.cell(3, 1))
+    _, form, repeated, _, indented, deleted = table._tbl.tr_lst
+    put_in_content_control(form.tc_lst[1])
+    put_in_content_control(repeated)
+    indented.remove(indented.tc_lst[0])
+    before = docx.oxml.OxmlElement("w:gridBefore", {docx.oxml.ns.qn("w:val"): "1"})
+    indented.get_or_add_trPr().append(before)
+    deleted.get_or_add_trPr().append(docx.oxml.OxmlElement("w:del"))
+    assert office_text(saved(document.save), "a.docx") == "A,B,C\nd,e,f\ng,h,i\nj,,k\n,l,m"

@@ -119,6 +119,21 @@ def test_markdown_becomes_a_word_document():
     ]
 
 
+@pytest.mark.parametrize("quote", ["", "> "])
+def test_cells_beyond_a_tables_header_stay_in_its_last_column(quote):
+    lines = ["| A | B |", "|-|-|", "| Sync | Weekly | **14:00** |", "| x \\| y | z | |"]
+    table = word("\n".join(quote + line for line in lines)).tables[0]
+    cells = [[cell.text for cell in row.cells] for row in table.rows]
+    assert cells == [["A", "B"], ["Sync", "Weekly | 14:00"], ["x | y", "z"]]
+
+
+def test_a_line_that_markdown_takes_for_a_links_definition_is_kept():
+    document = word("[Owner]: Finance\n\nSee [it][1].\n\n[1]: https://a.test")
+    texts = [paragraph.text for paragraph in document.paragraphs]
+    assert texts == ["[Owner]: Finance", "See it.", "[1]: https://a.test"]
+    assert [link.url for link in document.paragraphs[1].hyperlinks] == ["https://a.test"]
+
+
 def test_rows_become_a_word_table_of_plain_text():
     document = word([{"Note": "**x**"}], title="Risks")
     assert document.paragraphs[0].text == "Risks"
