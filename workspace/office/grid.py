@@ -61,19 +61,31 @@ def csv_sheet(content: bytes, name: str, delimiter: str | None) -> Sheet:
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
         text, delimiter = text[hint.end() :], delimiter or hint[1]
     delimiter = delimiter or _delimiter(text, name)
-    reader = _reader(text + "\n", delimiter)
+    _check_quotes(text, name, delimiter)
+    reader = _reader(text, delimiter)
     lines: list[Line] = []
     number, count = 1, 0
     for cells in reader:
         if (count := count + len(cells)) > MAX_CELLS:
             raise too_large(name, f"has over {MAX_CELLS:,} cells")
-        # Every line ends in a break, so a row with as many breaks as lines never closed its quote.
-        if sum(cell.count("\n") for cell in cells) > reader.line_num - number:
-            raise refusal(name, number, 'a quote (") is never closed', "Close or remove it.")
         if (line := Line(number, list(map(_tidy, cells)))).filled:
             lines.append(line)
         number = reader.line_num + 1
     return Sheet("", lines, delimiter=delimiter)
+
+
+def _check_quotes(text: str, name: str, delimiter: str) -> None:
+    """A lenient reader drops a stray quote, or joins all the lines up to the next one."""
+    blanks = " \t".replace(delimiter, "")
+    unpadded = re.sub(rf'"[{blanks}]+(?={re.escape(delimiter)}|\n|\Z)', '"', text)
+    reader, number = _reader(unpadded, delimiter, strict=True), 1
+    try:
+        for _ in reader:
+            number = reader.line_num + 1
+    except csv.Error:
+        cause = 'a quote (") opens a value, and does not close at its end'
+        way_out = "Remove it, or quote the whole value and double the quotes inside it."
+        raise refusal(name, number, cause, way_out) from None
 
 
 def _tidy(text: str) -> Cell:
@@ -81,8 +93,10 @@ def _tidy(text: str) -> Cell:
     return unicodedata.normalize("NFC", text).strip() or None
 
 
-def _reader(text: str, delimiter: str) -> Any:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != " ")
+def _reader(text: str, delimiter: str, *, strict: bool = False) -> Any:
+    return csv.reader(
+        io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict
+    )
 
 
 def _delimiter(text: str, name: str) -> str:

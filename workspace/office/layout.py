@@ -14,6 +14,7 @@ _TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|totaal|totale|totalt|sum|summe|summa|gesamt(summe)?|i alt):?",
     re.IGNORECASE,
 )
+_SUBTOTAL = re.compile(r"sub[ -]?tota\w+:?", re.IGNORECASE)
 
 
 def header_index(lines: Sequence[Line], name: str) -> int:
@@ -37,6 +38,9 @@ def header_index(lines: Sequence[Line], name: str) -> int:
             raise refusal(
                 name, line.number, cause, f"Say which, as in header: {names_below.number}."
             )
+        if first := _start_of_list(top, index):
+            cause = f"the column names could be on line {first.number} or {line.number}"
+            raise refusal(name, first.number, cause, f"Say which, as in header: {first.number}.")
         if all(map(_is_value, filled)):
             cause = (
                 f'"{cell_text(filled[0])}" and the rest of its line do not look like column names'
@@ -45,6 +49,21 @@ def header_index(lines: Sequence[Line], name: str) -> int:
             raise refusal(name, line.number, cause, way_out)
         return index
     raise refusal(name, top[0].number, "no column names were found", "Give their line as header.")
+
+
+def _start_of_list(lines: Sequence[Line], index: int) -> Line | None:
+    """Where lone cells begin, if this line is only a wider one among them and no header."""
+    start, end = index, index + 1
+    while start and len(lines[start - 1].filled) == 1:
+        if _gap_between(lines[start - 1], lines[start]):
+            break
+        start -= 1
+    while end < len(lines) and not _gap_between(lines[end - 1], lines[end]):
+        end += 1
+    below = lines[index + 1 : end]
+    goes_on = sum(len(line.filled) == 1 for line in below) * 2 > len(below)
+    ends_here = index == len(lines) - 1 and index - start > 1
+    return lines[start] if start < index and (goes_on or ends_here) else None
 
 
 def _is_wider(line: Line, other: Line) -> bool:
@@ -80,9 +99,13 @@ def data_lines(lines: Sequence[Line], header: Line | None, notes: list[str]) -> 
     end = _table_end(lines)
     kept: list[Line] = []
     left_out: list[int] = []
+    group = 0  # Where in `kept` the lines since the last subtotal start.
     for line in lines[:end]:
         repeat = header is not None and len(line.filled) > 1 and line.filled == header.filled
-        if repeat or _is_total(line, kept, last=line is lines[end - 1]):
+        total = _is_total(line, kept, last=line is lines[end - 1])
+        if _SUBTOTAL.fullmatch(str(line.filled[0])):
+            total, group = total or _is_total(line, kept[group:], last=True), len(kept)
+        if repeat or total:
             left_out.append(line.number)
         else:
             kept.append(line)

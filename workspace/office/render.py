@@ -74,7 +74,9 @@ def _csv(tables: Sequence[Table], notes: list[str]) -> bytes:
             "They are in the file, and xlsx shows them."
         )
     text = io.StringIO()
-    csv.writer(text).writerows(rows)
+    # With one column there is no comma to show that these do not separate columns.
+    misleads = len(table.columns) == 1 and any(re.search(r"[;|\t]", row[0]) for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL if misleads else csv.QUOTE_MINIMAL).writerows(rows)
     # Without a byte order mark, Excel takes UTF-8 for the local code page.
     return text.getvalue().encode("utf-8-sig")
 

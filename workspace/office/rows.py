@@ -196,7 +196,9 @@ def _holds_codes(column: Sequence[Cell], sheet: Sheet) -> bool:
     """912 345 678 in every row, or bare digits that a workbook keeps as text in every row."""
     code = r"\d{3}( \d{3}){2,}" + ("" if sheet.delimiter else r"|\d+")
     return all(
-        cell is None or (isinstance(cell, str) and re.fullmatch(code, cell)) for cell in column
+        cell is None
+        or (isinstance(cell, str) and (re.fullmatch(code, cell) or NO_VALUE.fullmatch(cell)))
+        for cell in column
     )
 
 
@@ -226,7 +228,10 @@ def _unguarded(text: str) -> str:
 def _json_rows(text: str, name: str, key: str | None) -> list[Row]:
     value = _parse(text, name)
     if is_object(value):
-        lists = {k: v for k, v in value.items() if is_list(v) and all(map(is_object, v))}
+        every = {k: v for k, v in value.items() if is_list(v)}
+        lists = {k: v for k, v in every.items() if not v or any(map(is_object, v))}
+        if lists and not any(lists.values()):
+            lists = every  # An empty list is not the rows if another holds something.
         if key is not None:
             named = [held for k, held in value.items() if same_name(k, key) and is_list(held)]
             if not named:

@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 
 from sortie.errors import InvalidInput
+from sortie.workspace.office.render import render
 from sortie.workspace.office.rows import read_rows
 
 ROWS = [
@@ -87,6 +88,9 @@ def test_what_is_ambiguous_is_named_with_the_option_that_settles_it(text, said, 
         ("a\n3/25/2027 1:05 PM", ["2027-03-25T13:05:00"]),
         ("a,b\nAcme,5\nTotal,7", ["Acme", "Total"]),
         ("a,b\nAcme,5\nBolt,2\nTotal,7", ["Acme", "Bolt"]),
+        ("a,b\nA,1\nB,2\nSubtotal,3\nC,4\nSubtotal,4\nTotal,7", ["A", "B", "C"]),
+        ("a,b\nItems,2\nSubtotal,80\nTax,20", ["Items", "Subtotal", "Tax"]),
+        ('a,b\n"x ""y"" , z" , 1\n5" disk,2', ['x "y" , z', '5" disk']),
         ("a,b,c\n", []),
         ("a\n2.25-\n１２", [-2.25, 12]),
         ("a\nCafe\u0301", ["Café"]),
@@ -112,6 +116,11 @@ def test_lines_left_out_are_told():
         ('a,b\n1,"x\n2,y\n', {}, "a.csv:2: a quote"),
         ("a,b\n1,x\n2,y,z\n3,x", {}, 'a.csv:3: "z" stands beyond'),
         ("a;b\n1,5;x", {"decimal": "."}, "does not fit"),
+        ('a,b\n"12 inch,1\nx,2\n"5 inch,3\n', {}, "a.csv:2: a quote"),
+        ('a\tb\nx\t1\n"Hello" she said\t2', {}, "a.csv:3: a quote"),
+        ("Ask\nWhat\nWhy, and how\nWho\nWhen, or where\nHow", {}, "line 1 or 3"),
+        ('{"items": ["a"], "errors": []}', {"name": "a.json"}, "Set sheet"),
+        ('{"items": [{"a": 1}, null], "errors": []}', {"name": "a.json"}, "Set sheet"),
         ("", {}, "file is empty"),
         ("Title\n\nName\nx", {}, "line 1 or 3"),
         ("a", {"header": 4}, "empty"),
@@ -178,3 +187,26 @@ def test_amounts_that_stay_text_are_told(text):
     assert isinstance(rows(text, notes=notes)[-1]["b"], str)
     assert len(notes) == 1
     assert "line 2" in notes[0]
+
+
+def test_a_null_among_json_rows_does_not_hide_them():
+    assert rows('{"items": [{"a": 1}, null], "tags": ["x"]}', "a.json") == [{"a": 1}]
+
+
+def test_a_remark_beside_a_list_is_not_taken_for_the_header():
+    content = workbook(Data=[["Firm"], ["Acme"], ["Bolt", "check this"], ["Crane"]])
+    with pytest.raises(InvalidInput, match="line 1 or 3"):
+        read_rows(content, "a.xlsx")
+    firms = [row["Firm"] for row in read_rows(content, "a.xlsx", header=1)]
+    assert firms == ["Acme", "Bolt", "Crane"]
+
+
+def test_codes_stay_text_beside_a_mark_for_no_value():
+    content = workbook(Data=[["Code"], ["12"], ["n/a"]])
+    assert read_rows(content, "a.xlsx") == [{"Code": "12"}, {"Code": "n/a"}]
+
+
+@pytest.mark.parametrize("separator", ["; ", "|", "\t"])
+def test_a_written_csv_of_one_column_is_read_back(separator):
+    written = [{"Tags": f"x{separator}y"}, {"Tags": f"p{separator}q"}]
+    assert read_rows(render(written, "csv"), "a.csv") == written
