@@ -7,7 +7,7 @@ from ..paths import children, fold, is_file, is_folder, locate, real
 from ..project import RUNBOOKS, STATE
 
 _PRODUCT_NAMES = ("streamhub", "ccbridge")
-_PROJECT_SIGNS = (RUNBOOKS, STATE, ".ccbridge", "fetch", "exports")
+_PROJECT_SIGNS = (RUNBOOKS, STATE, ".ccbridge")
 _SETTINGS_FILES = ("harness.json", "harness.local.json")
 
 
@@ -49,4 +49,7 @@ def _is_onedrive(name: str) -> bool:
 def _projects_at(folder: Path) -> list[Path]:
     if fold(folder.name) in _PRODUCT_NAMES:
         return [path for path in children(folder) if is_folder(path) and path.name[0] != "."]
-    return [folder] if any(is_folder(locate(folder, [sign])) for sign in _PROJECT_SIGNS) else []
+    # Anyone may have a folder named fetch or exports, and migrating would move its files.
+    fetches = any(fold(p.name).endswith(".prompt.md") for p in children(locate(folder, ["fetch"])))
+    is_marked = any(is_folder(locate(folder, [sign])) for sign in _PROJECT_SIGNS)
+    return [folder] if fetches or is_marked else []

@@ -8,6 +8,7 @@ from sortie.settings import parse_settings
 from sortie.workspace.project import Project
 from sortie.workspace.streamhub.old_layout import move_layout
 from sortie.workspace.streamhub.old_settings import import_settings
+from sortie.workspace.streamhub.places import find_projects
 from sortie.workspace.streamhub.schedule_list import give_back, hand_over, read_schedule_list
 from support.deployed import SCHEDULES, entry, read_entries, write_entries
 
@@ -115,3 +116,12 @@ def test_an_old_layout_moves_and_nothing_is_overwritten(folder):
     assert not (folder / "fetch").exists()
     rewritten = runbook.replace("exports\\", "Runbooks/Exports/").encode("utf-16-le")
     assert (folder / "Runbooks/r.runbook.md").read_bytes() == rewritten
+
+
+def test_a_folder_of_ones_own_exports_is_no_project_to_migrate(folder, monkeypatch):
+    folder.write("Exports/tax-return.pdf", "mine")
+    folder.write("fetch/README.md", "mine")
+    monkeypatch.chdir(folder.root)
+    assert folder.root.resolve() not in find_projects(None)
+    folder.write("fetch/news.prompt.md", "What is new?")
+    assert folder.root.resolve() in find_projects(None)
