@@ -18,6 +18,7 @@ HOOKS_FILE = f"{STATE}/hooks.json"
 MAX_HOOKS_BYTES = 100_000
 
 _MOMENTS: tuple[Moment, ...] = get_args(Moment)
+_BY_LOWER_CASE: dict[str, Moment] = {moment.lower(): moment for moment in _MOMENTS}
 _SHELL_CHARACTER = re.compile(r'["%!^&|<>$`;\\\r\n]')
 
 
@@ -81,17 +82,18 @@ def read_hooks(project: Project) -> HookFile:
         if key.startswith(("_", "$")):
             continue
         line = text.partition(f'"{key}"')[0].count("\n") + 1
-        if key not in _MOMENTS:
+        moment = _BY_LOWER_CASE.get(key.lower())
+        if moment is None:
             close = difflib.get_close_matches(key[:50], _MOMENTS, n=1) or _MOMENTS
             raise _fault(f"`{key}` is not a moment", f"Use {' or '.join(close)}.", line)
         listed = cast("list[Any]", entries) if isinstance(entries, list) else [entries]
-        hooks += [_hook(key, entry, line) for entry in listed]
+        hooks += [_hook(moment, entry, line) for entry in listed]
     return HookFile(tuple(hooks), text, hashlib.sha256(content).hexdigest())
 
 
 def _hook(moment: Moment, entry: Any, line: int) -> Hook:
     given = cast("dict[str, Any]", entry) if isinstance(entry, dict) else {"run": entry}
-    fields = {key: value for key, value in given.items() if not key.startswith(("_", "$"))}
+    fields = {key.lower(): held for key, held in given.items() if not key.startswith(("_", "$"))}
     are_texts = all(isinstance(value, str) and "\0" not in value for value in fields.values())
     if not (are_texts and fields.get("run", "").strip() and {"run", "match", "name"} >= {*fields}):
         raise _fault(

@@ -1,5 +1,6 @@
 """The runbook (`NAME.runbook.md`, answered in JSON) and the fetch (`NAME.prompt.md`, in text)."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -120,8 +121,8 @@ def parse_runbook(text: str, kind: Literal["runbook", "fetch"], name: str, file:
         required=keys.parts("required"),
         items_key=keys.word("itemsKey"),
         required_item_fields=keys.parts("requiredItemFields") if keys.word("itemsKey") else (),
-        json_schema=keys.word("jsonSchema"),
-        expect=keys.word("expect"),
+        json_schema=_rule(keys, "jsonSchema", r"\.json$", "a .json file"),
+        expect=_rule(keys, "expect", r"\bdata\s*[.\[|]", "an expression over `data`"),
         corrections=keys.whole_number("corrections", 1, 0, MAX_CORRECTIONS),
         max_pages=keys.whole_number("maxPages", 1, 1, MAX_PAGES),
         item_key=keys.word("itemKey"),
@@ -140,6 +141,15 @@ def host_of(address: str) -> str:
     except ValueError:
         return ""
     return host.removeprefix("*.").removeprefix("www.").rstrip(".")
+
+
+def _rule(keys: Keys, key: str, sign: str, what: str) -> str:
+    """Empty where the key fills a placeholder, and its value shows no sign of being a rule."""
+    word = keys.word(key)
+    if word and key.lower() in keys.lenient and not re.search(sign, word, re.IGNORECASE):
+        keys.warn(key, f"`{key}` is not {what}, so it checks nothing and only fills a placeholder")
+        return ""
+    return word
 
 
 def _sites(keys: Keys) -> tuple[str, ...]:

@@ -55,3 +55,8 @@ def test_a_file_name_stays_a_file_name():
     assert hook.command("-a.py", "/") == 'lint "./-a.py"'
     with pytest.raises(InvalidInput, match="was not run"):
         hook.command("$(a).py", "/")
+
+
+def test_keys_compare_without_regard_to_case(folder):
+    content = '{"AfterEdit": [{"Run": "b", "MATCH": "*.py"}]}'
+    assert hooks_in(folder, content) == (Hook("afterEdit", "b", "*.py"),)

@@ -109,3 +109,15 @@ def test_a_fetch_keeps_its_text_and_has_no_json_rules():
     assert (fetch.output, fetch.fresh_for) == ("Runbooks/Exports/n.md", timedelta(days=2))
     assert fetch.document.body == "<!-- a -->\nOn {{today}}"
     assert [(p.line, p.severity) for p in fetch.problems] == [(2, "warning"), (6, "warning")]
+
+
+@pytest.mark.parametrize(
+    ("expect", "schema", "are_rules"),
+    [("three short points", '{"a": 1}', False), ("data.ok", "Work/shape.JSON", True)],
+)
+def test_an_older_placeholder_with_the_name_of_a_rule_still_runs(expect, schema, are_rules):
+    text = f"---\nexpect: {expect}\njsonSchema: {schema}\n---\n" + "{{expect}} {{jsonSchema}}"
+    runbook = parse_runbook(text, "runbook", "a", "a.runbook.md")
+    assert (runbook.expect, runbook.json_schema) == ((expect, schema) if are_rules else ("", ""))
+    assert runbook.values == {"expect": expect, "jsonSchema": schema}
+    assert [problem.severity for problem in runbook.problems] == ["warning"] * 2 * (not are_rules)
