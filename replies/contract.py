@@ -38,6 +38,9 @@ class Contract:
         held = field_of(data, self.items_key)
         if is_list(data) and data and not self.required:
             yield f"The result must be an object with the list under {quoted(self.items_key)}."
+        elif self._holds_something_else(data):
+            key = quoted(self.items_key)
+            yield f"The result lacks the key {key}, which must hold the list, even an empty one."
         elif not (held is None or is_list(held) or is_object(held)):
             yield f"{quoted(self.items_key)} must be a list, but it is {quoted(held)}."
         else:
@@ -45,6 +48,25 @@ class Contract:
                 if item is not None:
                     subject = f"The item {self.items_key}[{index}]"
                     yield from field_faults(item, self.required_item_fields, subject)
+
+    def names(self, key: str) -> bool:
+        """Whether the runbook's own words give this as a key."""
+        spelled = (f"{mark}{key}{mark}".casefold() for mark in "\"'`")
+        return any(map(self.instructions.casefold().__contains__, spelled))
+
+    def _holds_something_else(self, data: Any) -> bool:
+        """An absent list is no items, unless an excuse or another list stands in its place."""
+        if self.items_key in self.required or spellings(data, self.items_key):
+            return False
+        if not is_object(data):
+            return not (self.required or is_list(data))
+        asked = {key.casefold() for key in self.telling_keys}
+        given = [key for key in data if key.casefold() != "truncated"]
+        others = [key for key in given if not (key.casefold() in asked or self.names(key))]
+        lists = (data[key] for key in others if is_list(data[key]))
+        return bool(others) and (
+            others == given or any(any(map(is_object, each)) for each in lists)
+        )
 
     def respelled(self, data: Any) -> Any:
         """`data` with the header's keys in the header's letter case, for expressions to find."""

@@ -68,6 +68,7 @@ class Draft:
             role=self._role(),
             paged=runbook.max_pages > 1,
             request=self.request,
+            keys=self._unnamed_keys(),
             schema="" if self.schema is None else schema,
             sources=runbook.sources,
             sites=runbook.sites,
@@ -85,6 +86,19 @@ class Draft:
         left = settings.prompt_char_budget - len(self.prompt()) - frames
         attached = gather(project, pages, inputs, min(settings.result_char_budget, left))
         return self.prompt(attached), attached.notes
+
+    def _unnamed_keys(self) -> dict[str, str] | None:
+        """The header's keys, if the model could only guess some of them."""
+        runbook = self.runbook
+        keys = {
+            "top": [key for key in runbook.required if key != runbook.items_key],
+            "list": [runbook.items_key] if runbook.items_key else [],
+            "fields": runbook.required_item_fields,
+        }
+        told = Contract(instructions=self.instructions + exact_json.dumps(self.schema))
+        if all(told.names(key) for names in keys.values() for key in names):
+            return None
+        return {place: ", ".join(map(exact_json.dumps, names)) for place, names in keys.items()}
 
     def _role(self) -> str:
         if self.runbook.sources == "web":

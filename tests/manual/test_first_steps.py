@@ -21,12 +21,13 @@ def test_the_readme(sortie, model, folder):
         result = page.take('{"quotes"')
         page.leave_out("pip install", why="test_packaging.py installs Sortie and runs the demo")
         page.leave_out("winget", why="it needs Windows")
-    model.play([f"```json\n{result}```"])
+    model.play([fenced_json({"error": "I cannot read your mail."}), f"```json\n{result}```"])
     assert sortie.json("run", "quotes")["outputs"] == [
         "Runbooks/Exports/quotes.json",
         "Runbooks/Exports/quotes.xlsx",
     ]
     assert folder.read("Runbooks/Exports/quotes.json") == result
+    assert 'items: "quotes"\n- In each item: "supplier", "amount"' in model.received[0].text
 
 
 @needs_browser
@@ -61,7 +62,7 @@ def test_runbooks(sortie, model, folder):
     assert printed["show"].strip() == model.received[0].text.strip()
     assert json.loads(folder.read("Runbooks/Exports/mail.json"))["items"] == []
     assert "invoices for Legal" in model.received[1].text
-    assert "Comments" not in model.received[1].text
+    assert not any(words in model.received[1].text for words in ("Comments", "Spell the JSON"))
     assert run["outputs"] == ["Runbooks/Exports/invoices.json", "Runbooks/Exports/invoices.xlsx"]
 
 

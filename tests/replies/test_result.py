@@ -188,3 +188,22 @@ def test_any_text_gives_faults_or_strict_json():
     for _ in range(3000):
         result = read_result("".join(chance.choices(bits, k=chance.randint(1, 12))), ANY)
         assert result.faults or exact_json.loads(result.text) == result.data
+
+
+@pytest.mark.parametrize(
+    ("reply", "required", "passes"),
+    [
+        ("{}", (), True),
+        ('{"truncated": false}', (), True),
+        ('{"Quotes": null, "error": "None found"}', (), True),
+        ('{"remark": "None this week"}', (), True),
+        ('{"summary": "None", "sources": ["Mail"]}', ("summary",), True),
+        ('{"error": "I cannot read your mail", "truncated": false}', (), False),
+        ('{"supplier": "Example Tools"}', (), False),
+        ('{"summary": "One", "supplierQuotes": [{"supplier": "A"}]}', ("summary",), False),
+    ],
+)
+def test_an_absent_list_is_no_items_unless_something_else_is_in_its_place(reply, required, passes):
+    words = 'List the supplier quotes, with any "remark".'
+    faults = read_result(fenced(reply), Contract(required, "quotes", instructions=words)).faults
+    assert ['lacks the key "quotes"' in fault for fault in faults] == ([] if passes else [True])
