@@ -68,7 +68,7 @@ class _Writer:
                 self.document.add_paragraph("No rows.")
                 continue
             texts = [list(map(visible, table.columns)), *table.text_rows()]
-            for row, cells in zip(texts, self._grid(len(texts), len(table.columns)), strict=True):
+            for row, cells in zip(texts, self._grid(texts), strict=True):
                 for text, paragraph in zip(row, cells, strict=True):
                     paragraph.add_run(text)
 
@@ -138,13 +138,15 @@ class _Writer:
 
     def _table(self, node: SyntaxTreeNode) -> None:
         rows = [row.children for section in node.children for row in section.children]
-        for row, paragraphs in zip(rows, self._grid(len(rows), len(rows[0])), strict=True):
+        texts = [[cell.children[0].content for cell in row] for row in rows]
+        for row, paragraphs in zip(rows, self._grid(texts), strict=True):
             for cell, paragraph in zip(row, paragraphs, strict=True):
                 paragraph.alignment = _ALIGNMENTS.get(str(cell.attrs.get("style")))
                 self._inline(cell, paragraph)
 
-    def _grid(self, rows: int, columns: int) -> list[list[Any]]:
+    def _grid(self, texts: Sequence[Sequence[str]]) -> list[list[Any]]:
         """A new table whose header repeats on each page, as the paragraph of every cell."""
+        rows, columns = len(texts), len(texts[0])
         if rows * columns > MAX_TABLE_CELLS or columns > 63:
             raise _too_much(f"{MAX_TABLE_CELLS:,} cells or 63 columns in a table")
         page = self.document.sections[0]
@@ -156,7 +158,12 @@ class _Writer:
         table._tbl.tblPr.find(qn("w:tblLook")).set(qn("w:firstColumn"), "0")
         table._tbl.tr_lst[0].get_or_add_trPr().append(_element("w:tblHeader"))
         self.document.add_paragraph()  # Word joins two tables that touch.
-        return [[cell.paragraphs[0] for cell in row.cells] for row in table.rows]
+        grid = [row.cells for row in table.rows]
+        for index, width in enumerate(_widths(texts, sum(each.width for each in table.columns))):
+            table.columns[index].width = width
+            for cells in grid:
+                cells[index].width = width
+        return [[cell.paragraphs[0] for cell in cells] for cells in grid]
 
     def _inline(
         self, node: SyntaxTreeNode, paragraph: Any, flags: tuple[str, ...] = (), link: Any = None
@@ -178,6 +185,16 @@ class _Writer:
                 if link is not None:
                     run.font.underline, run.font.color.rgb = True, RGBColor(0x05, 0x63, 0xC1)
                     link.append(run.element)
+
+
+def _widths(texts: Sequence[Sequence[str]], room: int) -> list[int]:
+    """Each column gets room for a word, and what is left goes to those with more to say."""
+    columns = list(zip(*texts, strict=True))
+    words = (max(map(len, " ".join(column).split()), default=1) for column in columns)
+    least = [Inches(0.2 + 0.1 * min(word, 12)) for word in words]
+    wishes = [min(max(map(len, column)), 60) + 1 for column in columns]
+    spare, scale = max(0, room - sum(least)) / sum(wishes), min(1, room / sum(least))
+    return [int(width * scale + wish * spare) for width, wish in zip(least, wishes, strict=True)]
 
 
 def _keep_all_text(state: StateCore) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.properties import PageSetupProperties
 
 from ...errors import InvalidInput
 from .table import LONG_TEXT, Cell, Table, cell_text, visible
@@ -21,9 +22,12 @@ _MAX_CELL_UNITS = 32_767
 _PART_CHARS = 16_000  # Fits a cell even if every character takes two UTF-16 units.
 _MAX_DIGITS = 15
 _MIN_WIDTH, _MAX_WIDTH = 8, 60
+_PORTRAIT_WIDTH, _WIDEST_PAGE = 85, 220
+_CHARS_PER_LINE, _MAX_ROW_POINTS = 55, 409
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(:\d\d(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?")
 _FIRST_DAY = date(1900, 3, 1)  # Excel's calendar is wrong before it.
 _TOP, _WRAPPED = Alignment(vertical="top"), Alignment(vertical="top", wrap_text=True)
+_OVER_NUMBERS = Alignment(vertical="top", horizontal="right", indent=2)  # Clear of the filter.
 
 
 def workbook(tables: Sequence[Table], title: str, notes: list[str]) -> bytes:
@@ -60,6 +64,13 @@ def _add_sheet(book: Workbook, table: Table, name: str, overflow: list[tuple[Cel
                 _write_text(cell, text, overflow)
             cell.alignment = _WRAPPED if "\n" in text or len(text) > _MAX_WIDTH else _TOP
             widths[index] = max(widths[index], *map(len, text.split("\n")))
+            if line == 2 and not isinstance(cell.value, str | bool):
+                sheet.cell(1, index + 1).alignment = _OVER_NUMBERS
+            # LibreOffice does not fit a row to wrapped text by itself.
+            lines = sum(len(part) // _CHARS_PER_LINE + 1 for part in text.split("\n"))
+            if lines > 1 and ("\n" in text or len(text) > _MAX_WIDTH):
+                row_format = sheet.row_dimensions[line]
+                row_format.height = max(row_format.height or 0, min(lines * 15, _MAX_ROW_POINTS))
     for index, width in enumerate(widths, 1):
         sheet.column_dimensions[get_column_letter(index)].width = min(width + 4, _MAX_WIDTH)
         sheet.cell(1, index).font = Font(name="Calibri", size=11, bold=True)
@@ -67,6 +78,17 @@ def _add_sheet(book: Workbook, table: Table, name: str, overflow: list[tuple[Cel
     if table.columns:
         sheet.freeze_panes = "A2"
         sheet.auto_filter.ref = sheet.dimensions
+        _fit_to_paper(sheet)
+
+
+def _fit_to_paper(sheet: Any) -> None:
+    """A row stays on one page, under the header, unless that would make it too small to read."""
+    width = sum(column.width for column in sheet.column_dimensions.values())
+    sheet.print_title_rows = "1:1"
+    sheet.page_setup.orientation = "landscape" if width > _PORTRAIT_WIDTH else "portrait"
+    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+    sheet.page_setup.fitToWidth = math.ceil(width / _WIDEST_PAGE)
+    sheet.page_setup.fitToHeight = 0
 
 
 def _sheet_name(wanted: str, taken: Sequence[str]) -> str:

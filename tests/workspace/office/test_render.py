@@ -36,6 +36,18 @@ def test_a_table_from_uneven_nested_rows():
     assert Table.of({"a": {"b": 1}}).rows == (("a.b", 1),)
 
 
+def test_long_text_gets_its_room():
+    rows = [{"Id": 1, "Subject": "word " * 18}, {"Id": 2, "Subject": "Short"}]
+    sheet = book(rows).active
+    assert [sheet.row_dimensions[line].height for line in (1, 2, 3)] == [None, 30, None]
+    assert [cell.alignment.horizontal for cell in sheet[1]] == ["right", None]
+    assert (sheet.page_setup.fitToWidth, sheet.page_setup.fitToHeight) == (1, 0)
+    for document in (word(rows), word(f"| Id | Subject |\n|--|--|\n| 1 | {'word ' * 18} |")):
+        narrow, wide = (cell.width.inches for cell in document.tables[0].row_cells(1))
+        assert 0.4 < narrow < 1
+        assert narrow + wide == pytest.approx(6, abs=0.01)
+
+
 def test_cell_text_stays_text_in_markdown():
     text = r"a|b *c* _d_ `e` [f](g) <img src=x> &amp; \| ~~h~~"
     tokens = MarkdownIt("js-default", {"html": True}).parse(Table.of([{text: text}]).markdown())
