@@ -36,6 +36,7 @@ _ELSEWHERE = re.compile(
     r"(?<![\w.])\.\.[\\/]|(?<!\w)[a-z]:[\\/]|[\s\"'](?:~/|\\\\\w+\\|/(?:home|users|etc|var)/)"
     r"|\$home\b|\$env:userprofile|%userprofile%"
 )
+_OWN_FOLDER = r"(?:\$PSScriptRoot[\\/]|%~dp0[\\/]?)"
 _COMMENT = ("#", "::", "rem ", "@rem ")
 
 
@@ -75,7 +76,12 @@ def read_script(project: Project, written: str, args: Sequence[str] = ()) -> Scr
     content = project.read_bytes(relative)
     digest = hashlib.sha256(content).hexdigest()
     script = Script(path, relative, tuple(args), digest, decode(content, relative).text)
-    refuse_reaching_out(project, script.text, relative, shell=script.is_shell)
+    text = script.text
+    if path.is_relative_to(project.root):
+        # From the script's own folder, this many `..` still lead into the project.
+        upward = rf"{_OWN_FOLDER}(?:\.\.[\\/]){{1,{relative.count('/')}}}"
+        text = re.sub(upward, "here/", text, flags=re.IGNORECASE)
+    refuse_reaching_out(project, text, relative, shell=script.is_shell)
     return script
 
 

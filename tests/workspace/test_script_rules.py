@@ -29,6 +29,25 @@ def test_a_risky_script_always_asks(folder, project, text, ordinary):
     assert question.ordinary == question.lasting == ordinary
 
 
+@pytest.mark.parametrize(
+    ("file", "line", "stays_inside"),
+    [
+        ("a.ps1", r'Remove-Item "$PSScriptRoot\..\Work\x"', True),
+        ("Sub/a.ps1", r'Remove-Item "$PSScriptRoot/../../Work/x"', True),
+        ("a.cmd", r'del "%~dp0..\Work\x"', True),
+        ("a.ps1", r'Remove-Item "$PSScriptRoot\..\..\Other\x"', False),
+        ("a.ps1", r'Move-Item "$PSScriptRoot\..\x" ..\Other', False),
+    ],
+)
+def test_a_path_from_the_scripts_own_folder(folder, project, file, line, stays_inside):
+    folder.write(f"Scripts/{file}", line)
+    if stays_inside:
+        assert script_question(project, Settings(), f"Scripts/{file}").person_only
+    else:
+        with pytest.raises(InvalidInput, match="outside the project"):
+            script_question(project, Settings(), f"Scripts/{file}")
+
+
 def test_the_setting_says_how_long_a_yes_lasts(folder, project):
     folder.write("Scripts/a.py", "print(1)")
     question = script_question(project, Settings(chain_scripts="always-ask"), "Scripts/a.py")
