@@ -5,6 +5,7 @@ import json
 import os
 import re
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -302,11 +303,8 @@ def parse_settings(
         values: dict[str, Any] = tomllib.loads(config_text)
         settings = Settings(**values) if environment else _FileSettings(**values)
     except tomllib.TOMLDecodeError as error:
-        raise InvalidInput(
-            f"not valid TOML: {error}",
-            place=place,
-            way_out="Mend that line. Write a Windows path between single quotes.",
-        ) from error
+        way_out = _mend_toml(config_text, str(error))
+        raise InvalidInput(f"not valid TOML: {error}", place=place, way_out=way_out) from error
     except SettingsError as error:
         raise InvalidInput(
             f"A SORTIE_ variable cannot be read: {error}",
@@ -324,8 +322,26 @@ def load_settings(home: Path | None = None) -> Settings:
     return parse_settings(read_config_text(home), home)
 
 
+def _mend_toml(text: str, error: str) -> str:
+    """The line itself is not quoted, since it may hold a key."""
+    number = re.search(r"at line (\d+)", error)
+    if number and "\\" in text.split("\n")[int(number[1]) - 1]:
+        return "Mend that line. Write a Windows path between single quotes."
+    return 'Write each setting once, like `reserve = 5`, `headless = true` or `backend = "m365"`.'
+
+
 def _explain(location: tuple[int | str, ...], message: str, file: str) -> str:
     key = ".".join(map(str, location))
     variable = "SORTIE_" + key.upper().replace(".", "__")
-    cause = "there is no such setting" if message.startswith("Extra inputs") else message
-    return f"{variable if variable in os.environ else file}: {key}: {cause}"
+    if variable in os.environ:
+        file = variable
+    if not message.startswith("Extra inputs"):
+        return f"{file}: {key}: {message.partition(', unable to')[0]}"
+    keys, name = setting_fields(), str(location[-1])
+    sections = [known.rpartition(".")[0] for known in keys if known.rpartition(".")[2] == name]
+    if sections and file != variable:
+        places = (f"below [{each}]" if each else "above the first [section]" for each in sections)
+        advice = f" Put `{name}` {' or '.join(places)}."
+    else:
+        advice = "".join(f" Did you mean `{close}`?" for close in get_close_matches(key, keys, 1))
+    return f"{file}: {key}: there is no such setting.{advice}"

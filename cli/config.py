@@ -80,7 +80,13 @@ def _change(key: str, written: str | None, json: bool) -> None:
     else:
         table[name] = _typed(key, written)
     text = tomlkit.dumps(document)  # pyright: ignore[reportUnknownMemberType]
-    settings = parse_settings(text, environment=False)
+    try:
+        settings = parse_settings(text, environment=False)
+    except InvalidInput as error:
+        cause = error.cause.removeprefix(f"{config_file()}: {key}: ")
+        if cause == error.cause:
+            raise  # The file had a fault before.
+        raise InvalidInput(cause, place=key, way_out="Nothing was changed.") from error
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_atomic(config_file(), text.encode())
     config_file().chmod(0o600)

@@ -13,6 +13,7 @@ from ..settings import Settings, load_settings
 from ..workspace.header import parse_document
 from ..workspace.keys import unquoted
 from ..workspace.layout import layout_problems
+from ..workspace.paths import is_folder
 from ..workspace.project import Entry, Project
 from ..workspace.results import last_run
 from ..workspace.runbook import load_runbook
@@ -33,6 +34,8 @@ def init(path: Path = HERE, /, *, folder: Folder = HERE, json: Json = False) -> 
     """
     root = folder.expanduser() / path.expanduser()
     settings = load_settings()
+    if is_folder(root):
+        Project.open(root, settings)  # It refuses another project's Runbooks folder.
     created = [f"{name}/" for name in create_folders(root)]
     project = Project.open(root, settings)
     if not any(not entry.shared for entry in project.entries()):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from functools import cache, partial
 from typing import Any
@@ -147,6 +148,12 @@ class _Loader:
         for path in step.with_:
             check("with", Project.for_sending, path)
         check("read", Project.for_sending, step.read)
+        for key, path in (("read", step.read), *(("with", path) for path in step.with_)):
+            # A missing file is no fault yet, since an earlier step may make it.
+            with suppress(InvalidInput):
+                if path and is_literal(path) and (close := project.meant_file(path)):
+                    cause, way_out = f"there is no file `{path}` now", f"Did you mean `{close}`?"
+                    self._problems.append(step.problem(key, cause, way_out, warn=True))
         check("write", check_target, step.write)
         check("save", check_target if step.kind == "ask" or step.batch else check_output, step.save)
         if step.script:

@@ -23,9 +23,23 @@ def test_a_variable_outranks_the_file_key_by_key(monkeypatch):
     assert (openai.model, openai.base_url) == ("from the variable", "http://a")
 
 
-def test_an_unknown_key_is_named():
-    with pytest.raises(InvalidInput, match=r"pacing\.scal: there is no such setting"):
-        parse_settings("[pacing]\nscal = 1")
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (
+            "[pacing]\nscal = 1",
+            "pacing.scal: there is no such setting. Did you mean `pacing.scale`?",
+        ),
+        ("[pacing]\nreserve = 5", "Put `reserve` above the first [section]."),
+        ("model = 'a'", "Put `model` below [openai] or below [github]."),
+        ("[m365]\nheadless = True", "(at line 2, column 12). Write each setting once, like"),
+        ('[m365]\nbrowser = "C:\\Edge"', "Write a Windows path between single quotes."),
+    ],
+)
+def test_a_mistake_comes_with_its_own_advice(text, words):
+    with pytest.raises(InvalidInput) as refusal:
+        parse_settings(text)
+    assert words in str(refusal.value)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

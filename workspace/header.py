@@ -12,6 +12,7 @@ from ..errors import Problem
 
 _FIELD = re.compile(r"\s*([A-Za-z][A-Za-z0-9_-]*)\s*:(.*)")
 _RULE = "---"
+_SCHEDULE_LINE = re.compile(r"cron[ \t]*:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -135,3 +136,7 @@ def _body_warnings(document: Document, keep_comments: bool) -> Iterator[Problem]
     if looks_like_header and not document.header and f"\n{_RULE}" in body:
         cause = "this header is read as ordinary text, because a comment stands before it"
         yield Problem(file, document.line_at(0), cause, "Move it to the top.", "warning")
+    elif _SCHEDULE_LINE.match(body):
+        cause = "this line is ordinary text, so it schedules nothing"
+        way_out = f"Put it in the header, between two lines with `{_RULE}` at the top."
+        yield Problem(file, document.line_at(0), cause, way_out, "warning")

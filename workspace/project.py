@@ -1,6 +1,7 @@
 """A project folder: what can run in it, and which of its paths may be read, sent and written."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,7 @@ SCRIPTS = "Scripts"
 STATE = ".streamhub"
 MAX_TEXT_BYTES = 2_000_000
 
+_DIGITS = re.compile("[0-9]+")
 _OLD_FETCH_FOLDER = "fetch"
 _LIBRARY_PREFIXES = ("shared", "library", "shared-library")
 _PRIVATE_FOLDERS = {STATE, ".ccbridge", ".git"}
@@ -77,6 +79,12 @@ class Project:
                 "there is no such folder",
                 place=str(folder),
                 way_out="Name a project with -C, or start one with `sortie init`.",
+            )
+        if _is_runbooks_folder(root):
+            raise InvalidInput(
+                f"this is the {RUNBOOKS} folder of the project {root.parent.name}",
+                place=str(root),
+                way_out="Go up one folder with `cd ..`, or name the project with -C.",
             )
         protected = _protected(settings.protected_paths)
         library = locate(root.parent, [STATE])
@@ -182,6 +190,17 @@ class Project:
             raise _unreadable(written, f"the file is over {limit:,} bytes", "Make it smaller.")
         return content
 
+    def meant_file(self, written: str) -> str | None:
+        """If there is no such file, the one beside it whose name this is likely a slip for."""
+        path = self.for_reading(written)
+        if is_file(path):
+            return None
+        # Names that differ in their digits are a series, such as one file a month.
+        digits = _DIGITS.findall(path.name)
+        names = (other.name for other in children(path.parent))
+        close = nearest(path.name, (n for n in names if _DIGITS.findall(n) == digits), likeness=0.9)
+        return close and self.relative(path.with_name(close))
+
     def read_text(self, written: str, limit: int = MAX_TEXT_BYTES) -> str:
         return decode(self.read_bytes(written, limit), written).text
 
@@ -227,12 +246,21 @@ class Project:
             if path not in known and fold(path.name).startswith(f"{stem}."):
                 endings = ", ".join(SUFFIXES.values())
                 return f"To run {self.relative(path)}, rename it to end in one of {endings}."
+        for path in children(self.root, f"{stem}."):
+            if _is_named(path, tuple(SUFFIXES.values())):
+                return f"To run {path.name}, move it into {RUNBOOKS}."
         names = [entry.name for entry in entries]
         if close := nearest(wanted, names) or nearest(stem, names):
             return f"Did you mean `{close}`?"
         if known:
             return "`sortie list` shows what can run."
         return "Name your project's folder with -C, or add a file with `sortie new`."
+
+
+def _is_runbooks_folder(folder: Path) -> bool:
+    if fold(folder.name) != fold(RUNBOOKS) or is_folder(locate(folder, [RUNBOOKS])):
+        return False
+    return any(_is_named(path, tuple(SUFFIXES.values())) for path in children(folder))
 
 
 def _protected(patterns: list[str]) -> GitIgnoreSpec:

@@ -32,6 +32,7 @@ _JSON_KEYS = (
 )
 KEYS = tuple(dict.fromkeys((*_RESERVED_KEYS, *_JSON_KEYS, *SCHEDULE_KEYS, "freshFor", "backend")))
 
+_OTHER_WORDS = {"schedule": "cron", "schema": "jsonSchema", "export": "exportAs"}
 _LIST_OF_ADDRESSES = r",;\s"
 _MAX_KEYS_TO_SPELL_CHECK = 200
 
@@ -202,7 +203,7 @@ def _check_unknown_keys(runbook: Runbook, keys: Keys) -> None:
             way_out = "It belongs in a .runbook.md file."
         elif key in known or key in runbook.placeholders:
             continue
-        elif close := nearest(key, KEYS, likeness=0.75):
+        elif close := _OTHER_WORDS.get(key) or nearest(key, KEYS, likeness=0.75):
             cause = f"`{field.key}` is not a key that Sortie knows, so it has no effect"
             way_out = f"Did you mean `{close}`?"
         else:

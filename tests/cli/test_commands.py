@@ -75,7 +75,8 @@ def test_config_keeps_comments_hides_keys_and_refuses_bad_values(idle):
     idle("config", "set", "m365.selectors.send", "button.go")
     idle("config", "unset", "reserve")
     before = file.read_text(encoding="utf-8")
-    assert "valid number" in idle("config", "set", "pacing.scale", "fast", code=2).err
+    refusal = idle("config", "set", "pacing.scale", "fast", code=2).err
+    assert refusal == "pacing.scale: Input should be a valid number. Nothing was changed.\n"
     assert "`openai.model`" in idle("config", "set", "openai.modle", "x", code=2).err
 
     assert file.read_text(encoding="utf-8") == before

@@ -41,6 +41,33 @@ def test_init_makes_the_folder_it_is_given(command, tmp_path):
     assert "could not be made" in command("init", "taken").err
 
 
+def test_init_within_a_projects_runbooks_makes_nothing(command, tmp_path):
+    put(tmp_path, {"Runbooks/a.runbook.md": "Why?"})
+    assert "Go up one folder" in command("init", "Runbooks").err
+    assert [path.name for path in (tmp_path / "Runbooks").iterdir()] == ["a.runbook.md"]
+
+
+def test_a_file_beside_the_runbooks_folder_is_pointed_there(command, tmp_path):
+    put(tmp_path, {"a.runbook.md": "Why?"})
+    assert "move it into Runbooks" in command("show", "a").err
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("---\nschedule: 0 7 * * 1\n---\nWhy?", "2: warning: `schedule` is not a key"),
+        ("---\ntitle: A\n---\ncron: 0 7 * * 1\nWhy?", "4: warning: this line is ordinary text"),
+    ],
+)
+def test_a_schedule_that_would_never_fire_is_a_warning(command, tmp_path, text, words):
+    put(tmp_path, {"Runbooks/a.runbook.md": text})
+    assert words in command("check").out
+
+
+def test_help_is_also_a_word(command):
+    assert "--from" in command("help", "new").out
+
+
 def test_new_copies_a_template_once(command, tmp_path):
     made = command("new", "Week.runbook.md", "--from", "Meetings", "--json")
     assert json.loads(made.out)["path"] == "Runbooks/Week.runbook.md"

@@ -70,6 +70,16 @@ def test_what_a_step_names_is_checked(problems, step, message):
     assert message in problem
 
 
+def test_a_missing_file_is_named_only_if_it_looks_like_a_slip(problems, folder):
+    for name in ("tickets.xlsx", "sales-2027-03.csv"):
+        folder.write(f"Source/{name}", "")
+    job = "steps:\n  a: {read: Source/ticket.xlsx}\n  b: {ask: x, with: Source/sales-2027-04.csv}"
+    assert problems(job) == [
+        "it.job.yaml:2: warning: there is no file `Source/ticket.xlsx` now. "
+        "Did you mean `Source/tickets.xlsx`?"
+    ]
+
+
 def test_problems_of_nested_files_and_runbooks_name_their_own_file(problems, folder):
     folder.write("Runbooks/bad.runbook.md", "---\ncorrections: many\n---\nGo.")
     folder.write(
