@@ -144,6 +144,8 @@ def arranged(app: App, tokens: list[str]) -> list[str]:
             shared.append((parameter, [token, *islice(remaining, values)]))
         else:
             rest.append(token)
+    if rest[:1] == ["help"]:
+        rest = [*rest[1:], "--help"]
     if rest and not rest[0].startswith("-"):
         _check_name(rest[0])
     names, apps, others = app.parse_commands(rest)

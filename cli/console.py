@@ -56,6 +56,9 @@ def ask(question: str) -> str:
         return err.input(Text(f"{inert(question)} ", "bold")).strip()
     except EOFError:
         return ""
+    except KeyboardInterrupt:
+        tell("\nStopped at this question, which is not answered.")
+        raise
 
 
 def confirm(question: str) -> bool:

@@ -50,7 +50,8 @@ def deploy(
     for warning in dict.fromkeys(reading.warnings):
         console.tell(str(warning), "yellow")
     scheduled = [plan for plan in reading.plans.values() if plan.starts_itself]
-    unapproved = collect(project, settings, open_needs(project, settings, scheduled), yes=yes)
+    needs, why = open_needs(project, settings, scheduled), "a scheduled run needs your approval."
+    unapproved = collect(project, settings, needs, why, yes=yes)
     client = connect(settings)
     deploying.deploy(client, project, reading)
     coming = deploying.coming(project, settings, now(), 1, client.api)[0]
@@ -130,7 +131,9 @@ def autostart(
             console.tell(f"The entry is {place}", "dim")
 
 
-def collect(project: Project, settings: Settings, needs: Sequence[Need], *, yes: bool) -> list[str]:
+def collect(
+    project: Project, settings: Settings, needs: Sequence[Need], why: str, *, yes: bool
+) -> list[str]:
     """Ask for the approvals that can be given ahead. Gives the titles of all others."""
     journal, unapproved = open_journal(settings.home), list[str]()
     for need in needs:
@@ -138,6 +141,7 @@ def collect(project: Project, settings: Settings, needs: Sequence[Need], *, yes:
         if question and yes and question.ordinary:
             by = "--yes"
         elif question and console.can_ask():
+            console.tell(f"\n{project.name}: {why}", "bold")
             console.tell(question.detail)
             console.tell(question.title, "bold")
             by = "the terminal" if console.confirm("Approve it until it changes?") else ""

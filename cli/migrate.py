@@ -96,7 +96,8 @@ def _take(
         report.errors.append(str(error))
     else:
         titles = [need.title for need in offered]
-        report.offered = titles if dry_run else collect(project, settings, offered, yes=yes)
+        why = "StreamHub's list names this as approved, and it has not changed since."
+        report.offered = titles if dry_run else collect(project, settings, offered, why, yes=yes)
     report.handed_over = take_schedules(
         project, settings, partial(connect, settings), dry_run=dry_run, take_over=take_over
     )
@@ -130,7 +131,7 @@ def _describe(settings: list[str], reports: list[Report], *, dry_run: bool) -> N
         _section(report.project, lines or ([] if report.errors else ["Nothing to change."]))
         for error in report.errors:
             console.tell(f"{report.project}: {error}", "red")
-    if any(report.offered for report in reports):
+    if any(report.offered for report in reports) and (dry_run or not console.can_ask()):
         console.say("To approve those, run `sortie migrate` in a terminal, or add --yes.")
     if not dry_run and any(report.handed_over for report in reports):
         console.say("Run `sortie autostart on`. `sortie migrate --undo` gives the schedules back.")

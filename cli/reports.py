@@ -15,11 +15,12 @@ MOST_COLUMNS = 6
 LONGEST_CELL = 80
 MOST_TEXT_LINES = 40
 
+_GRAPHS = ("chain", "job")
 _COLOURS = {"completed": "green", "failed": "red", "cancelled": "red", "skipped": "dim"}
 _WAYS_ON = {
     "waiting_approval": "`sortie approve {id}` or `sortie reject {id}` answers it.",
     "waiting_sign_in": "`sortie login` lets it go on.",
-    "waiting_limit": "It goes on by itself at {time}.",
+    "waiting_limit": "It goes on by itself at {time}. `sortie resume` tries sooner.",
     "waiting_network": "It tries again by itself at {time}.",
     "scheduled": "It goes on at {time}.",
 }
@@ -51,13 +52,15 @@ def report(client: Client, run: RunView, *, json: bool) -> int:
         _show_answer(client, run)
     else:
         if len(run.steps) > 1:
-            show_steps(run, top_level_only=True)
+            show_steps(run, brief=True)
         elif run.state == "completed":
             _show_result(client, run)
         if run.kind != "ask":
             console.say(summary(run), _COLOURS.get(run.state, "yellow"))
     if run.error:
         console.tell(run.error, "red")
+        if run.state == "failed" and run.kind in _GRAPHS and "sortie retry" not in run.error:
+            console.tell(f"`sortie retry {run.id[:8]}` runs only what has not completed.")
     elif not run.is_final:
         console.tell(pause_line(run) or f"`sortie wait {run.id[:8]}` follows it.", "yellow")
     return run.exit_code
@@ -71,13 +74,18 @@ def summary(run: RunView) -> str:
     return f"{run.name}: {run.state.replace('_', ' ')} ({spent}{saved}). Run {run.id[:8]}"
 
 
-def show_steps(run: RunView, *, top_level_only: bool = False) -> None:
+def show_steps(run: RunView, *, brief: bool = False) -> None:
     steps = [
         step
         for step in run.steps
-        if not top_level_only or step.state == "failed" or not set("/[") & set(step.id)
+        if not brief or step.state == "failed" or not set("/[") & set(step.id)
     ]
-    rows = [(step.id, state_text(step.state), step.error or "") for step in steps]
+    # After a run, its error follows in full.
+    most_lines = 1 if brief else None
+    rows = [
+        (step.id, state_text(step.state), "\n".join((step.error or "").splitlines()[:most_lines]))
+        for step in steps
+    ]
     columns = ["Step", "State", "Why"][: 3 if any(step.error for step in steps) else 2]
     console.say_table(columns, (row[: len(columns)] for row in rows))
 

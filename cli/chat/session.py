@@ -29,6 +29,7 @@ from .turn import TurnView
 
 RECALLED_TURNS = 3
 _MOST_UNDONE_PATHS = 50
+_WAYS_ON = {"waiting_sign_in": "Here, type /login. ", "waiting_limit": "Here, /retry tries now. "}
 _PLAN_KEYS: dict[str, Mode] = {"y": "ask", "a": "auto"}
 
 
@@ -116,7 +117,8 @@ class Session:
             run = turn.follow(client, self.status, patient=patient)
             if not run.is_final:
                 console.tell(pause_line(run) or "The turn has not ended yet.", "yellow")
-                console.tell("/wait follows this turn, and /cancel drops it.", "dim")
+                way_on = _WAYS_ON.get(run.state, "")
+                console.tell(f"{way_on}/wait follows this turn, and /cancel drops it.", "dim")
                 return
             self.open_turn = None
             self._show_end(client, run, turn)
@@ -130,7 +132,11 @@ class Session:
     def retry(self) -> None:
         run_id = self.chat.turns[-1].run_id
         with self.connected() as client:
-            seen = client.last_event(run_id)
+            state, seen = client.view(run_id).state, client.last_event(run_id)
+            if state == "completed":
+                raise InvalidInput("The last turn did not fail.", way_out="Ask again, or /undo it.")
+            if state == "waiting_limit":
+                client.journal.accounts.lift_limits()
             client.retry(run_id)
         self.open_turn = self.open_turn or TurnView(run_id, self.keyboard, self.line, seen)
         self.follow()

@@ -27,7 +27,11 @@ def take_settings(
     files, text = find_settings(installation), read_config_text()
     if not files:
         if installation:
-            raise InvalidInput("there is no config/harness.json here", place=str(installation))
+            raise InvalidInput(
+                "there is no config/harness.json here",
+                place=str(installation),
+                way_out="Give --from the folder that StreamHub is installed in.",
+            )
         return parse_settings(text), [
             "StreamHub's settings were NOT found, so its protectedPaths do not hold here yet. "
             "Run `sortie migrate --from FOLDER` with the folder that holds config/harness.json."

@@ -91,7 +91,9 @@ def test_office_files(sortie, folder):
 
     (table,) = docx.Document(folder / "Work/suppliers.docx").tables
     assert [cell.text for cell in table.column_cells(0)] == ["Name", "Example Tools"]
-    assert refusal in sortie.json("run", "prices", code=1)["error"]
+    failed = sortie("run", "prices", code=1).err
+    assert refusal in failed
+    assert "`sortie retry " in failed
 
 
 @needs_browser

@@ -104,7 +104,7 @@ def test_streaming_stopping_limits_and_commands(sortie, model, folder):
     model.play(
         [
             Answer(f"# Start\n{steering}\n\n" + "more " * 5000, pace=0.05, piece_size=20),
-            Answer("", fault="daily_limit"),
+            *[Answer("", fault="daily_limit")] * 2,
             "Sent after the limit.",
             action("done", f"Here they are:\n\n{fenced_json(suppliers)}"),
             fenced_json({"suppliers": [{"name": "Contoso", "rating": 2}], "truncated": False}),
@@ -124,29 +124,32 @@ def test_streaming_stopping_limits_and_commands(sortie, model, folder):
 
         chat.ask("Why is that?", "/wait follows this turn")
         chat.see("limit until")
+        chat.ask("/retry", "Here, /retry tries now.")
+        assert len(model.received) == 3
         chat.ask("Which suppliers are there?", "has to end first")
         sortie("resume")
-        wait_for(lambda: len(model.received) == 3)
+        wait_for(lambda: len(model.received) == 4)
         chat.ask(UP, "Northwind")
         assert "Sent after the limit." in chat.text
 
+        chat.ask("/retry", "The last turn did not fail.")
         chat.ask("/save suppliers", "Runbooks/suppliers.runbook.md, which asks for name, rating")
         chat.type("/run sup")
         chat.see("runbook")
         chat.send("\t\r\r")
         chat.see("suppliers: completed")
-        assert "Which suppliers are there?" in model.received[4].text
-        assert "Northwind" not in model.received[4].text
+        assert "Which suppliers are there?" in model.received[5].text
+        assert "Northwind" not in model.received[5].text
         assert json.loads(folder.read("Runbooks/Exports/suppliers.json"))["suppliers"][0] == {
             "name": "Contoso",
             "rating": 2,
         }
         chat.ask("/review @tides.py", "review: completed")
-        assert "HIGH = 12" in model.received[5].text
+        assert "HIGH = 12" in model.received[6].text
         chat.ask("/run nothing", "there is no runbook")
         chat.type("/exit\r")
         assert chat.exit_code() == 0
-    assert len(model.received) == 6
+    assert len(model.received) == 7
 
 
 def test_without_a_terminal_it_names_the_other_way(sortie):

@@ -1,6 +1,7 @@
 """What `deploy` asks ahead for hooks and tasks."""
 
 import json
+import sys
 
 import pytest
 
@@ -11,6 +12,8 @@ from sortie.journal import open_journal
 from sortie.settings import Settings
 from sortie.tasks.approval import approve_in_advance
 from sortie.workspace.project import Project
+from support.chat import CTRL_C
+from support.terminal import Terminal
 
 HOOKS = "Run the hooks of .streamhub/hooks.json"
 COMMANDS = "Let the task mend of Runbooks/night.job.yaml run commands"
@@ -40,3 +43,17 @@ def test_hooks_and_commands_are_asked_until_approved(tmp_path, folder, kind, mom
     for need in needs:
         approve_in_advance(open_journal(settings.home), str(project.root), need.question, "test")
     assert open_needs(project, settings, plans) == []
+
+
+def test_deploy_asks_at_a_terminal(sortie, site, folder):
+    folder.write("Scripts/tally.py", "print('counted')")
+    folder.write("Runbooks/a.chain.md", "---\ncron: 0 7 1 1 *\n---\n1. script: Scripts/tally.py")
+    command = [sys.executable, "-m", "sortie", "deploy"]
+    for keys, words, code in ((CTRL_C, "not answered", 130), ("y\r", "Deployed", 0)):
+        with Terminal(command, folder.root, sortie.environment) as terminal:
+            terminal.see("a scheduled run needs your approval. print('counted') Run Scripts")
+            terminal.see("[y/N]")
+            terminal.send(keys)
+            terminal.see(words)
+            assert terminal.exit_code() == code
+    assert sortie.json("run", "a")["state"] == "completed"
