@@ -14,7 +14,7 @@ if __name__ == "__main__":
         venv.create(ROOT / ".venv", with_pip=True)
     # Where .venv has uv, it saves the half minute that pip takes to find nothing to do.
     has_uv = shutil.which("uv", path=PYTHON.parent)
-    installer = ["uv", "--native-tls", "pip"] if has_uv else ["pip"]
+    installer = ["uv", "--system-certs", "pip"] if has_uv else ["pip"]
     install = [PYTHON, "-m", *installer, "install", "-q", "-c", "constraints.txt", "-e", ".[test]"]
     # Much of a test's time is waiting, so three workers keep two cores busy.
     side_by_side = ["-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
