@@ -80,7 +80,7 @@ def sortie(shared_service, model, folder):
 
 @pytest.fixture
 def own_sortie(tmp_path, shared_service, model, folder):
-    """The command with a home whose service is not running, for tests that stop or kill it."""
+    """The command with a home of its own, whose service is not running."""
     sortie = Sortie(tmp_path / "home", model)
     sortie.folder = folder.root
     _copy_prefect_home(shared_service.home / "prefect", sortie.home / "prefect")

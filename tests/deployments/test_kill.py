@@ -157,18 +157,18 @@ def test_runs_survive_being_killed(own_sortie, model, tmp_path, pytestconfig, ca
 
 @needs_browser
 def test_a_reply_in_flight_is_read_from_the_browser_that_outlived_the_service(
-    own_sortie, model, folder
+    sortie, model, folder
 ):
     reply = json.dumps({"value": "slow " * 60})
     folder.write("Runbooks/slow.runbook.md", "Give the value.")
-    own_sortie.configure(backend="m365")
+    sortie.configure(backend="m365")
     model.play([Answer(reply, pace=0.3)])
-    run_id = own_sortie.json("run", "slow", "--detach")["id"]
+    run_id = sortie.json("run", "slow", "--detach")["id"]
     wait_for(lambda: model.received)
 
-    psutil.Process(own_sortie.service.home.living("executor").pid).kill()
+    psutil.Process(sortie.service.home.living("executor").pid).kill()
 
     assert model.received[0].ended is None
-    run = own_sortie.json("wait", run_id)
+    run = sortie.json("wait", run_id)
     assert folder.read("Runbooks/Exports/slow.json") == reply + "\n"
     assert (len(model.received), run["messages_sent"]) == (1, 1)

@@ -9,7 +9,7 @@ from sortie.models import Allowance
 from support.command import wait_for
 
 
-def test_a_limit_at_step_three_and_a_restart_cost_exactly_five_answers(own_sortie, model, folder):
+def test_a_limit_at_step_three_and_a_restart_cost_exactly_five_answers(sortie, model, folder):
     for number in range(1, 6):
         folder.write(f"Runbooks/s{number}.runbook.md", f"Step <{number}> at {{{{now}}}}.")
     folder.write("Runbooks/five.chain.md", "\n".join(f"- runbook: s{n}" for n in range(1, 6)))
@@ -26,16 +26,16 @@ def test_a_limit_at_step_three_and_a_restart_cost_exactly_five_answers(own_sorti
 
     model.play(answer)
 
-    run = own_sortie.json("run", "five", code=3)
+    run = sortie.json("run", "five", code=3)
     assert [step["state"] for step in run["steps"]][:3] == ["completed"] * 2 + ["waiting_limit"]
-    assert own_sortie.json("run", "Scripts/free.py", "--yes")["state"] == "completed"
-    own_sortie("down")
-    own_sortie("up")
-    assert own_sortie.json("inspect", run["id"])["resume_at"] == run["resume_at"]
+    assert sortie.json("run", "Scripts/free.py", "--yes")["state"] == "completed"
+    sortie("down")
+    sortie("up")
+    assert sortie.json("inspect", run["id"])["resume_at"] == run["resume_at"]
     assert paid == ["1", "2"]
-    own_sortie("resume")
+    sortie("resume")
 
-    assert own_sortie.json("wait", run["id"])["messages_sent"] == 5
+    assert sortie.json("wait", run["id"])["messages_sent"] == 5
     assert paid == ["1", "2", "3", "4", "5"]
     assert len({re.search(r"> at (\S+)\.", sent.text)[1] for sent in model.received}) == 1
 

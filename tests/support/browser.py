@@ -18,6 +18,13 @@ needs_browser = pytest.mark.skipif(
 # Only waits that pass on a healthy page are shortened. Timeouts stay generous.
 FAST_TIMING = {"editor_steady": 0.05, "page_steady": 0.2}
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.*"
+# Chromium otherwise spends half of its start on parts of a window that nobody sees.
+QUICK_START = (
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI,"
+    "WebUIReloadButton,SpareRendererForSitePerProcess,Translate,OptimizationHints,MediaRouter",
+    "--disable-extensions",
+    "--disable-component-extensions-with-background-pages",
+)
 
 
 def m365_table(chat_url, *, timing=(), **more):
@@ -30,6 +37,7 @@ def m365_table(chat_url, *, timing=(), **more):
             "--no-proxy-server",
             "--disable-gpu",
             "--disable-popup-blocking",
+            *QUICK_START,
         ],
         "timing": FAST_TIMING | dict(timing),
         **more,

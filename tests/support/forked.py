@@ -14,11 +14,16 @@ CAN_FORK = sys.platform == "linux"
 # Nothing here reads the environment or the terminal when it is imported.
 PRELOAD = [
     "cyclopts",
+    "jsonschema",
     "pytest",
     "rich.live",
     "rich.table",
     "sortie.deployments.client",
+    "sortie.deployments.coding",
+    "sortie.deployments.reviewing",
+    "sortie.deployments.schedules.deploying",
     "sortie.deployments.starting",
+    "sortie.journal",
     "sortie.tasks.graph_files",
     "sqlalchemy.dialects.sqlite",
     "httpcore",

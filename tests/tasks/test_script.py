@@ -123,8 +123,8 @@ def test_a_cancel_ends_the_tree_and_a_retry_starts_anew(sortie, folder, tmp_path
     sortie("retry", run_id)
 
 
-def test_scripts_that_a_crash_cut_off(own_sortie, folder, tmp_path):
-    sortie, files = own_sortie, [tmp_path / "plain", tmp_path / "again"]
+def test_scripts_that_a_crash_cut_off(sortie, folder, tmp_path):
+    files = [tmp_path / "plain", tmp_path / "again"]
     plain, again = (json.dumps(str(file)) for file in files)
     folder.write("Source/data.csv", "original")
     folder.write("Scripts/once.py", ONCE)

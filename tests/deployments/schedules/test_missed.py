@@ -64,19 +64,19 @@ def test_a_parked_run_gets_no_twin_and_is_not_forgotten(site, sortie, folder, mo
     assert parked[:8] in site.told("night is still waiting for approval")["message"]
 
 
-def test_a_restart_makes_up_for_slots_and_files(own_sortie, model, folder):
+def test_a_restart_makes_up_for_slots_and_files(sortie, model, folder):
     slot = daily_slot()
     folder.write("Runbooks/news.prompt.md", fetch_file(slot))
     job = "watch: Inbox/*\ninputs: {file: ''}\nsteps:\n  ok: {approve: '{{ inputs.file }}'}"
     folder.write("Runbooks/intake.job.yaml", job)
     model.play(["News."])
-    own_sortie("deploy")
-    own_sortie("down", "--force")
+    sortie("deploy")
+    sortie("down", "--force")
 
-    with editing(own_sortie.service.home) as ledger:
+    with editing(sortie.service.home) as ledger:
         ledger[folder.root].applied[NEWS].due = slot - 9 * DAY
     folder.write("Inbox/late.txt", "It came while the service was down.")
-    site = Site(own_sortie, folder)
+    site = Site(sortie, folder)
 
     wait_for(lambda: site.states(NEWS) == [(slot, "completed")])
     [run] = wait_for(lambda: site.runs("job:intake"))
