@@ -3,7 +3,6 @@
 Prefect reads its settings when it is imported, so each role sets the environment first.
 """
 
-import gc
 import logging
 import os
 import socket
@@ -14,14 +13,13 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from . import environment
+from . import collector, environment
 from .home import LOOPBACK, ROLES, Role, ServiceHome, own_card
 
 
 def main(role: Role, home: ServiceHome) -> None:
     os.environ["SORTIE_HOME"] = str(home.home)
-    # At its default, the collector walks Prefect's many new objects again and again as they load.
-    gc.set_threshold(50_000, 20, 100)
+    collector.begin_loading()
     _log_to_stderr()
     environment.keep_loopback_direct()
     try:
@@ -73,7 +71,9 @@ def _execute(home: ServiceHome) -> None:
 
     from .executor import Executor
 
-    Executor(home, url).run()
+    executor = Executor(home, url)
+    collector.end_loading()
+    executor.run()
 
 
 def listen(port: int) -> socket.socket:

@@ -7,6 +7,7 @@ import time
 import uvicorn
 
 from ..tasks.prefect_internals import begin_sqlite_writes_immediately, server_app
+from . import collector
 from .dashboard import with_sign_in_page
 from .home import ServiceHome
 
@@ -20,6 +21,7 @@ def serve(home: ServiceHome, listener: socket.socket) -> None:
         timeout_graceful_shutdown=2,
     )
     server = uvicorn.Server(config)
+    collector.end_loading()
 
     def stop_after_the_executor() -> None:
         while not home.told_to_stop() or home.living("executor"):
