@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from functools import partial
 from itertools import pairwise
 
 import httpx
@@ -23,16 +24,20 @@ from support.command import wait_for
 def warm_run(bench):
     bench.model.play(lambda _: ANSWER)
     bench.sortie("run", "one")
-    ours = timed(lambda: bench.sortie("run", "one"), 7)
-
-    def stock(name):
+    for name, label, repeats, times in (
+        ("default", "stock, at defaults", 7, 8),
+        ("tuned", "stock, polling every 0.2 s", 3, 3),
+    ):
         command = ["-m", "prefect", "deployment", "run", f"runbook/{name}", "--watch"]
+        ours, stock = Sample([]), Sample([])
         with bench.stock_serve(name):
-            return timed(lambda: bench.finish_stock(*command), 3)
-
-    at_defaults, tuned = stock("default"), stock("tuned")
-    yield faster("Warm `sortie run`", ours, "stock, at defaults", at_defaults, 8)
-    yield faster("Warm `sortie run`", ours, "stock, polling every 0.2 s", tuned, 3)
+            # In turns, since the machine's speed drifts. The pauses differ, or each stock run
+            # would start at the same point between two of its runner's polls.
+            for turn in range(repeats):
+                stock.values += timed(partial(bench.finish_stock, *command), 1).values
+                time.sleep(2 + turn)
+                ours.values += timed(partial(bench.sortie, "run", "one"), 1).values
+        yield faster("Warm `sortie run`", ours, label, stock, times)
 
 
 def start_up(bench):
